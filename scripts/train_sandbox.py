@@ -1,0 +1,32 @@
+"""Retrains the sandbox model. docs/sandbox.md gives the settings of the shipped weights."""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from harness.install import ROOT, enter_environment
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("--out", type=Path, default=ROOT / "sandbox" / "wan.safetensors", help="the file to write")
+    parser.add_argument("--minutes", type=float, default=60, help="how long to train")
+    parser.add_argument("--batch", type=int, default=8, help="clips a step")
+    parser.add_argument("--captions", type=int, default=8000, help="captions to encode, 48 KB each")
+    parser.add_argument("--seed", type=int, default=0, help="for the weights, captions and clips")
+    arguments = parser.parse_args()
+    enter_environment()
+
+    from harness.inprocess import boot
+
+    boot()
+    from sandbox.text import load_clip
+    from sandbox.train import train
+
+    train(load_clip(), arguments.out, arguments.minutes, arguments.batch, arguments.captions, arguments.seed)
+
+
+if __name__ == "__main__":
+    main()
