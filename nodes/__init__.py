@@ -1,0 +1,17 @@
+"""The V3 nodes and the editor's routes. They convert, call the library and wrap its answer."""
+
+from comfy_api.latest import ComfyExtension, io
+
+from . import attention, director, importer, noise_flow, preview, routes, scene_builder
+
+
+class StagewrightExtension(ComfyExtension):
+    def __init__(self, *extra_nodes: type[io.ComfyNode]) -> None:
+        self.extra_nodes = extra_nodes
+
+    async def on_load(self) -> None:
+        routes.register()
+
+    async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        modules = (director, scene_builder, importer, preview, attention, noise_flow)
+        return [node for module in modules for node in module.NODES] + list(self.extra_nodes)

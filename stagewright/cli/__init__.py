@@ -1,0 +1,26 @@
+"""The command line. Each command is a module with `add_arguments` and `run`, whose docstring is its help."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from ..errors import StagewrightError
+from . import boxes, import_file, plan
+
+COMMANDS = {"plan": plan, "boxes": boxes, "import": import_file}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="stagewright", description="Plan, inspect and convert scenes.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, command in COMMANDS.items():
+        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    arguments = parser.parse_args(argv)
+    try:
+        COMMANDS[arguments.command].run(arguments)
+    except (StagewrightError, OSError) as error:
+        print(f"stagewright {arguments.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
