@@ -1,0 +1,55 @@
+"""The node that loads the sandbox. Everything after it is a stock node or one of ours, with no special case."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import comfy.latent_formats
+import comfy.sd
+import torch
+from comfy.patcher_extension import WrappersMP
+from comfy_api.latest import io
+from torch import Tensor
+
+from . import codec, text
+
+WEIGHTS = Path(__file__).with_name("wan.safetensors")
+# Tuned on this toy, and so attached to its MODEL alone. The fields are those of stagewright.steering.tuning.
+TUNING: dict[str, float] = {}
+
+
+class _FoldedPixels(comfy.latent_formats.LatentFormat):
+    latent_channels = codec.CHANNELS
+    latent_dimensions = 3
+    spacial_downscale_ratio = codec.ZOOM * codec.CELL
+    temporal_downscale_ratio = codec.STRIDE
+    latent_rgb_factors: ClassVar = (
+        torch.eye(3).repeat_interleave(codec.CELL**2, 0).repeat(codec.STRIDE, 1) / 16
+    ).tolist()
+
+
+def _velocity(forward: Callable[..., Tensor], x: Tensor, timestep: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """The network predicts the clean video, and Wan's samplers expect noise minus clean."""
+    sigma = timestep.reshape(len(x), 1, -1, 1, 1) / 1000
+    return (x - forward(x, timestep, *args, **kwargs)) / sigma.clamp(min=1e-4)
+
+
+class SandboxLoader(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="StagewrightSandboxLoader",
+            display_name="Sandbox Model Loader",
+            category="Stagewright",
+            description="A miniature video model of coloured shapes that runs on any CPU. Sample it at 384 x 256, "
+            "17 frames. Its text encoder, flan-t5-small (308 MB), is downloaded on first use.",
+            outputs=[io.Model.Output(), io.Clip.Output(), io.Vae.Output()],
+        )
+
+    @classmethod
+    def execute(cls) -> io.NodeOutput:
+        model = comfy.sd.load_diffusion_model(str(WEIGHTS), model_options={"dtype": torch.float32})
+        model.model.latent_format = _FoldedPixels()
+        model.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, "stagewright_sandbox", _velocity)
+        model.model_options["stagewright_tuning"] = dict(TUNING)
+        return io.NodeOutput(model, text.load_clip(), codec.Codec())

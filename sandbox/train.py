@@ -1,0 +1,128 @@
+"""Retrains the sandbox: rectified flow with x-prediction on ComfyUI's own Wan class. Run scripts/train_sandbox.py."""
+
+import json
+import random
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import comfy.model_management
+import comfy.sd
+import torch
+from comfy.ldm.wan.model import WanModel
+from safetensors.torch import save_file
+from torch import Tensor
+
+from . import codec, text, world
+from .captions import random_caption, random_cast
+
+CONFIG = {
+    "dim": 128,
+    "num_heads": 4,
+    "num_layers": 6,
+    "ffn_dim": 384,
+    "text_dim": 512,
+    "in_dim": codec.CHANNELS,
+    "out_dim": codec.CHANNELS,
+}
+TEXT_GAIN = 10.0  # flan-t5's outputs are small; the gain is folded into the first text layer on saving
+CAPTION_DROPOUT, FIRST_FRAME_SHARE, PURE_NOISE_SHARE = 0.1, 0.25, 0.04
+
+
+@dataclass(frozen=True)
+class Captions:
+    """Casts with their encoded captions. Row 0 is the empty caption."""
+
+    colour: Tensor  # [rows, N]
+    shape: Tensor  # [rows, N]
+    context: Tensor  # [rows, L, D]
+
+
+def encode_captions(clip: comfy.sd.CLIP, count: int, seed: int, device: torch.device) -> Captions:
+    rng = random.Random(seed)
+    colour, shape = torch.full((2, count, world.MAX_OBJECTS), -1)
+    tokens = clip.tokenize("")["t5"]
+    while len(tokens) < count:
+        cast = random_cast(rng)
+        caption = clip.tokenize(random_caption(cast, rng))["t5"][0]
+        if len(caption) == text.MIN_TOKENS:
+            for slot, (colour_name, shape_name) in enumerate(cast):
+                colour[len(tokens), slot] = list(world.COLOURS).index(colour_name)
+                shape[len(tokens), slot] = world.SHAPES.index(shape_name)
+            tokens.append(caption)
+    with torch.no_grad():
+        parts = [clip.encode_from_tokens({"t5": tokens[i : i + 256]}).to(device).half() for i in range(0, count, 256)]
+    context = torch.cat(parts, dim=1).view(count, text.MIN_TOKENS, -1) * TEXT_GAIN
+    return Captions(colour.to(device), shape.to(device), context)
+
+
+def new_model() -> WanModel:
+    model = WanModel(**CONFIG, operations=torch.nn, dtype=torch.float32)
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if name.endswith("modulation") or name.startswith(("head.head", "time_projection")):
+                parameter.zero_()
+        for block in model.blocks:
+            block.modulation[:, (2, 5)] = 0.5
+            # Equal q and k biases on each axis's fastest RoPE pairs start every token out attending to its neighbours.
+            for projection in (block.self_attn.q, block.self_attn.k):
+                projection.bias.view(CONFIG["num_heads"], -1)[:, (0, 12, 14, 22, 24)] = 1.5
+    return model
+
+
+def flow_loss(model: WanModel, captions: Captions, batch: int, generator: torch.Generator) -> Tensor:
+    def chance(share: float) -> Tensor:
+        return world.uniform(0, 1, batch, generator=generator) < share
+
+    device = generator.device
+    rows = torch.randint(1, len(captions.colour), (batch,), generator=generator, device=device)
+    clean = codec.fold(world.render(world.random_clips(captions.colour[rows], captions.shape[rows], generator)))
+    sigma = torch.sigmoid(1.5 + 1.3 * torch.randn(batch, generator=generator, device=device))
+    sigma = torch.where(chance(PURE_NOISE_SHARE), 1.0, sigma)[:, None].repeat(1, clean.shape[2])
+    sigma[:, 0] *= ~chance(FIRST_FRAME_SHARE)
+    level = sigma[:, None, :, None, None]
+    noisy = torch.lerp(clean, torch.randn(clean.shape, generator=generator, device=device), level)
+    with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        context = captions.context[rows * ~chance(CAPTION_DROPOUT)].float()
+        predicted = model(noisy, sigma * 1000, context, transformer_options={})
+    return ((predicted.float() - clean).square() * (level > 0) / level.clamp(min=0.25).square()).mean()
+
+
+def save(model: torch.nn.Module, path: Path, **facts: object) -> None:
+    weights = {name: tensor.detach().cpu().clone() for name, tensor in model.state_dict().items()}
+    weights["text_embedding.0.weight"] *= TEXT_GAIN
+    metadata = {"config": json.dumps({"transformer": CONFIG}), "training": json.dumps(facts)}
+    save_file({name: tensor.half() for name, tensor in weights.items()}, path, metadata)
+
+
+def train(clip: comfy.sd.CLIP, path: Path, minutes: float, batch: int, caption_count: int, seed: int) -> None:
+    """Trains against the clock, and saves the running average of the weights at every tenth of the time."""
+    device = comfy.model_management.get_torch_device()
+    torch.manual_seed(seed)
+    generator = torch.Generator(device).manual_seed(seed)
+    captions = encode_captions(clip, caption_count, seed, device)
+    model = new_model().to(device)
+    average = torch.optim.swa_utils.AveragedModel(model, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(0.99))
+    matrices = {parameter: None for parameter in model.blocks.parameters() if parameter.ndim == 2}
+    others = [parameter for parameter in model.parameters() if parameter not in matrices]
+    optimisers = {
+        torch.optim.Muon(list(matrices), weight_decay=0.01): 0.008,
+        torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.0): 0.002,
+    }
+    comfy.model_management.in_training = True  # selects the RoPE that has a backward pass
+    start, steps, saves = time.monotonic(), 0, 0
+    while saves < 10:
+        progress = (time.monotonic() - start) / (60 * minutes)
+        steps += 1
+        loss = flow_loss(model, captions, batch, generator)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        for optimiser, rate in optimisers.items():
+            optimiser.param_groups[0]["lr"] = rate * max(0.02, min(steps / 40, 1.0, 2 * (1 - progress)))
+            optimiser.step()
+            optimiser.zero_grad()
+        average.update_parameters(model)
+        if progress * 10 >= saves + 1:
+            saves = int(progress * 10)
+            save(average.module, path, steps=steps, batch=batch, captions=caption_count, seed=seed)
+            print(f"{progress:4.0%}  step {steps}  loss {loss.item():.4f}", flush=True)
