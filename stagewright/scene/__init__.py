@@ -3,14 +3,18 @@
 from .document import Key, Relation, Scene, SceneObject
 from .motion import Motion, Note, solve
 from .parsing import parse_scene, read_scene, validate_scene
+from .verbs import VERBS, Verb, find_verb
 
 __all__ = [
+    "VERBS",
     "Key",
     "Motion",
     "Note",
     "Relation",
     "Scene",
     "SceneObject",
+    "Verb",
+    "find_verb",
     "parse_scene",
     "read_scene",
     "solve",

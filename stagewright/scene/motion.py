@@ -29,6 +29,7 @@ class Motion:
     boxes: np.ndarray  # [N, F, 4] shares of the frame
     visible: np.ndarray  # [N, F] bool
     depth: np.ndarray  # [N, F], larger is further away
+    spans: np.ndarray  # [R, 2] the start and end that each relation got
     notes: tuple[Note, ...] = ()
 
     def back_to_front(self) -> np.ndarray:
@@ -58,4 +59,5 @@ def solve(scene: Scene, frames: int) -> Motion:
     spans = np.array([item.visible or (0, 1) for item in scene.objects]).reshape(-1, 2)
     visible = (spans[:, :1] - 1e-9 <= times) & (times <= spans[:, 1:] + 1e-9)
     depth = np.array([item.depth for item in scene.objects])[:, None].repeat(frames, axis=1)
-    return Motion(scene, boxes, visible, depth)
+    acts = np.array([relation.span or (0, 1) for relation in scene.relations], float).reshape(-1, 2)
+    return Motion(scene, boxes, visible, depth, acts)
