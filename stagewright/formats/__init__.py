@@ -1,0 +1,1 @@
+"""Other tools' boxes and tracks, and LLMs' replies, as scenes."""
