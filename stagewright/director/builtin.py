@@ -1,0 +1,135 @@
+"""The built-in models: small instruct models that run in this process, under a grammar."""
+
+import gc
+import inspect
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import StagewrightError
+from .progress import Progress, silent, wait_for
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    repository: str
+    gigabytes: float  # of 16-bit weights
+
+
+# A fixed list, so that a shared workflow cannot choose what is downloaded. The first is the default.
+BUILT_IN = {
+    "smollm2-1.7b": BuiltIn("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.42),
+    "smollm2-360m": BuiltIn("HuggingFaceTB/SmolLM2-360M-Instruct", 0.72),
+}
+DEFAULT_LLM = next(iter(BUILT_IN))
+_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_CHUNK = 512  # tokens read between two chances to cancel
+
+
+def download(name: str, progress: Progress) -> Path:
+    """The model's folder in Hugging Face's cache. The network is used only while a file is missing."""
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+
+    model = BUILT_IN[name]
+    cached = [try_to_load_from_cache(model.repository, file) for file in _FILES]
+    if all(isinstance(path, str) for path in cached):
+        return Path(cached[0]).parent
+    folder = Path(constants.HF_HUB_CACHE) / f"models--{model.repository.replace('/', '--')}"
+
+    def tick() -> None:
+        try:
+            size = sum(part.stat().st_size for part in folder.glob("blobs/*"))
+        except FileNotFoundError:  # a finished part was just renamed
+            return
+        progress(f"Downloading {name} ({model.gigabytes:.1f} GB, once)", min(size / 1e9 / model.gigabytes, 1))
+
+    try:
+        return Path(wait_for(lambda: [hf_hub_download(model.repository, file) for file in _FILES], tick)[0]).parent
+    except Exception as error:  # the hub's client raises its own errors, and those of whichever HTTP library it uses
+        raise StagewrightError(
+            f"llm {name!r} could not be downloaded from Hugging Face ({model.repository}): {type(error).__name__}. "
+            "Check the connection and the disk space, or choose another llm."
+        ) from None
+
+
+def _best_dtype(device: Any) -> Any:
+    import torch
+
+    if device.type == "cpu":  # emulated bfloat16 is several times slower than float32
+        return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32
+    return torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported(False) else torch.float16
+
+
+class LocalModel:
+    """A loaded model. For each topic it keeps the last text's attention state, so examples are read only once."""
+
+    def __init__(self, name: str, progress: Progress = silent, device: Any = None) -> None:
+        folder = download(name, progress)
+        progress(f"Loading {name}", 0)
+        import llguidance.hf
+        import torch
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+
+        self.name, self.progress = name, progress
+        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.network = AutoModelForCausalLM.from_pretrained(folder, dtype=_best_dtype(self.device)).to(self.device)
+        self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=self.network.config.vocab_size)
+        self.memory: dict[str, tuple[list[int], Any]] = {}  # topic: the tokens read, and their state
+
+    def close(self) -> None:
+        """Frees the weights even while a traceback still refers to this object."""
+        self.network = None
+        self.memory.clear()
+        gc.collect()
+
+    def choose(self, topic: str, text: str, options: Sequence[str]) -> str:
+        """The option with which the model continues the text. No option may be the start of another."""
+        literals = (json.dumps(option, ensure_ascii=False) for option in options)
+        return self.write(topic, text, f"start: CHOICE\nCHOICE: {' | '.join(literals)}")
+
+    def write(self, topic: str, text: str, grammar: str, seed: int | None = None) -> str:
+        """Continues the text under a finite Lark grammar: greedily, or by cool sampling when given a seed."""
+        import llguidance
+        import torch
+
+        matcher = llguidance.LLMatcher(self.vocabulary, grammar, log_level=0)
+        generator = None if seed is None else torch.Generator().manual_seed(seed)
+        tokens, written = self.tokenizer.encode(text, add_special_tokens=False), []
+        while not matcher.is_stopped():
+            # Tokens that the grammar forces cost no step of their own: they are read along with the next choice.
+            if not (step := matcher.compute_ff_tokens()):
+                allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.bool)
+                logits = self._next_logits(topic, tokens + written).masked_fill(~allowed, -torch.inf)
+                if generator is None:
+                    step = [int(logits.argmax())]
+                else:
+                    step = [int(torch.multinomial((logits / 0.4).softmax(0), 1, generator=generator))]
+            matcher.consume_tokens(step)
+            written += step
+        if matcher.is_error():
+            raise RuntimeError(matcher.get_error())
+        return self.vocabulary.decode_str([token for token in written if token != self.vocabulary.eos_token])
+
+    def _next_logits(self, topic: str, tokens: list[int]) -> Any:
+        import torch
+        from transformers import DynamicCache
+
+        if len(tokens) > self.network.config.max_position_embeddings:
+            raise StagewrightError(f"llm {self.name!r} ran out of room. Use a shorter prompt or fewer objects.")
+        read, state = self.memory.pop(topic, None) or ([], DynamicCache())
+        pairs = enumerate(zip(read, tokens[:-1], strict=False))
+        shared = next((i for i, (old, new) in pairs if old != new), min(len(read), len(tokens) - 1))
+        # transformers 5 renamed this argument.
+        keyword = "cache" if "cache" in inspect.signature(self.network.forward).parameters else "past_key_values"
+        with torch.inference_mode():
+            if shared < len(read):
+                state.crop(shared - len(read))
+            for start in range(shared, len(tokens), _CHUNK):
+                self.progress(f"Planning with {self.name}", start / len(tokens))
+                chunk = torch.tensor([tokens[start : start + _CHUNK]], device=self.device)
+                output = self.network(chunk, use_cache=True, logits_to_keep=1, **{keyword: state})
+        self.memory[topic] = tokens, state
+        return output.logits[0, -1].float().cpu()
