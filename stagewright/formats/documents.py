@@ -81,6 +81,8 @@ def _read_named(fields: dict[str, Any], size: Size | None) -> Layout:
 def _content(fields: dict[str, Any]) -> Any:
     for name in _CONTENT_FIELDS:
         value = fields.get(name)
+        if name in ("objects", "nodes") and isinstance(value, list):
+            return value
         if is_series(value) or (isinstance(value, dict) and not is_record(value)):
             # An object that happens to be called "box" or "track" has other objects' lists beside it.
             others = (other for key, other in fields.items() if key not in _CONTENT_FIELDS + _EDGE_FIELDS)

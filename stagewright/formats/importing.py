@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -25,7 +26,7 @@ _EMPTY_FRAME = re.compile(r"(frame ?\d+[*]*:)[* (]*(?:none|null|empty|no objects
 def import_scene(text: str | bytes, size: tuple[int, int] | None = None, source: str = "the text") -> Scene:
     """`size` is the width and height of the picture that pixels were measured on; `source` names the input."""
     with naming(source):
-        text = decode(text, source)
+        text = _unquote(decode(text, source))
         if not text.lstrip().startswith(("{", "[{", "[[")):  # a scene's own prompt may hold any tag
             text = _EMPTY_FRAME.sub(r"\1 []", strip_thinking(text))
         blocks = list(find_blocks(text))
@@ -70,6 +71,14 @@ def decode(text: str | bytes, source: str) -> str:
         return text.removeprefix("\ufeff") if isinstance(text, str) else text.decode(json.detect_encoding(text))
     except UnicodeDecodeError:
         raise StagewrightError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _unquote(text: str) -> str:
+    """A node's STRING, copied out of a workflow file, is JSON inside a JSON string."""
+    with suppress(ValueError):
+        if text.lstrip().startswith('"'):
+            return json.loads(text)
+    return text
 
 
 def _finish(layout: Layout, size: Size | None, source: str) -> Scene:

@@ -56,11 +56,6 @@ def read_row(items: Any) -> list[Record | None]:
     return [None if item is None or item == [] else read_record(item) for item in items]
 
 
-def to_corners(tracks: Sequence[Track]) -> list[Track]:
-    """From x, y, width, height."""
-    return [replace(track, boxes=_as_sized(track.boxes)) for track in tracks]
-
-
 def _read_flat(row: Frame) -> Layout:
     records = [record for record in row if record]
     frames: dict[float, list[Record | None]] = {}
@@ -77,7 +72,7 @@ def _read_flat(row: Frame) -> Layout:
 def _frames_layout(rows: Mapping[float, Frame], lvd: bool, size: Size | None) -> Layout:
     tracks = link_frames(rows)
     if lvd:
-        return Layout(to_corners(tracks), size or _LVD_CANVAS, on_picture=False)
+        return Layout(_from_sizes(tracks), size or _LVD_CANVAS, on_picture=False)
     return Layout(_settle(tracks, list(rows.values())))
 
 
@@ -126,14 +121,14 @@ def _settle(tracks: list[Track], rows: Sequence[Frame]) -> list[Track]:
     if not any(record.bare for row in rows for record in row if record):
         return tracks
     boxes = np.concatenate([track.boxes for track in tracks])
-    steps = np.concatenate([np.diff(track.boxes, axis=0) for track in tracks])
-    # How much the boxes would change size, read each way.
-    as_corners, as_sized = np.nansum(np.abs(steps[:, 2:] - steps[:, :2])), np.nansum(np.abs(steps[:, 2:]))
     inverted = _inverted(boxes)
     if not inverted.any():
-        return to_corners(tracks) if as_sized == 0 < as_corners and not (boxes[:, 2:] <= 0).any() else tracks
-    if as_sized <= as_corners and not (boxes[:, 2:] <= 0).any():
-        return to_corners(tracks)
+        return tracks
+    # A slip in one box of a path must not change how all the others are read.
+    steps = np.concatenate([np.diff(track.boxes, axis=0) for track in tracks])
+    steadier = 2 * np.nansum(np.abs(steps[:, 2:])) <= np.nansum(np.abs(steps[:, 2:] - steps[:, :2]))
+    if (steadier or 2 * inverted.sum() > np.isfinite(boxes[:, 0]).sum()) and not (boxes[:, 2:] <= 0).any():
+        return _from_sizes(tracks)
     wrong = ", ".join(f"{number:g}" for number in boxes[inverted][0])
     raise UnreadableError(f"has the inverted or empty box [{wrong}]. Write [x0, y0, x1, y1] with x0 < x1 and y0 < y1.")
 
@@ -143,8 +138,12 @@ def _boxes(row: Frame) -> np.ndarray:
 
 
 def _inverted(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[:, 2:] <= boxes[:, :2]).any(axis=1)
+    return (boxes[:, 2] <= boxes[:, 0]) | (boxes[:, 3] <= boxes[:, 1])
 
 
 def _as_sized(boxes: np.ndarray) -> np.ndarray:
     return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+
+
+def _from_sizes(tracks: Sequence[Track]) -> list[Track]:
+    return [replace(track, boxes=_as_sized(track.boxes)) for track in tracks]

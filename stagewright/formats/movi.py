@@ -67,8 +67,7 @@ def _fit(tracks: list[Track]) -> list[Track]:
     corners = np.concatenate([track.boxes for track in tracks]).reshape(-1, 2)
     low = np.minimum(corners.min(axis=0), 0)
     side = max(_USUAL_RANGE, (corners.max(axis=0) - low).max())
-    has_points = any((track.boxes[:, :2] == track.boxes[:, 2:]).all() for track in tracks)
-    margin = POINT_BOX / 2 if has_points else 0
+    margin = POINT_BOX / 2 if any(track.is_point for track in tracks) else 0
     return [
         replace(track, boxes=margin + (track.boxes - np.tile(low, 2)) / side * (1 - 2 * margin)) for track in tracks
     ]

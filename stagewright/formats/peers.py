@@ -12,11 +12,11 @@ from .linking import link_frames
 from .lists import read_row, read_series
 from .loose_text import find_data
 from .records import is_series, read_number
-from .tracks import POINT_BOX, Layout, Size, Track, UnreadableError, check_count, even_track, require_size
+from .tracks import Layout, Size, Track, UnreadableError, check_count, even_track, point_box, require_size
 
 _PATH_EDITORS = ("SplineEditor", "LTXVSparseTrackEditor")
 _STILL_EDITORS = {"PointsEditor": ("coordinates", "bboxes"), "CreateBoundingBoxes": ("editor_state",)}
-_LARGEST_HEIGHT = 8192
+_LARGEST_HEIGHT, _LARGEST_ASPECT = 8192, 4
 
 
 def read_canvas(fields: dict[str, Any]) -> Size | None:
@@ -64,15 +64,14 @@ def read_core_tracks(fields: dict[str, Any]) -> Layout:
 
 def read_power_spline(fields: dict[str, Any], size: Size | None) -> Layout:
     """QQ's coord_out: centres as shares. Its squares are handles of one fixed size, so only their scales carry over."""
-    aspect = size[0] / size[1] if size else 1
-    half = np.array([min(1 / aspect, 1), min(aspect, 1)]) * POINT_BOX / 2
+    square = point_box(size[0] / size[1] if size else 1)
     paths = _nested(fields.get("coordinates"))
     tracks = []
     for path, track in zip(paths, _read_paths(paths), strict=True):
-        reach = half * np.array([_scales(point) for point in path]).reshape(-1, 2)
+        reach = square * np.array([_scales(point) * 2 for point in path]).reshape(-1, 4)
         if len(reach) != len(track.boxes):
             raise UnreadableError("has two points of one path in the same frame. Export it again.")
-        tracks.append(replace(track, boxes=track.boxes + np.hstack([-reach, reach])))
+        tracks.append(replace(track, boxes=track.boxes + reach))
     points = [point for layer in _nested(fields.get("p_coordinates")) for point in layer]
     return Layout(tracks + link_frames({0: read_row(points)}))
 
@@ -85,7 +84,7 @@ def unflip_normalized(layout: Layout, size: Size | None) -> Layout:
     """
     rounded, height = False, 1
     for track in layout.tracks:
-        if not (track.boxes[:, :2] == track.boxes[:, 2:]).all():
+        if not track.is_point or not (np.abs(track.boxes) <= _LARGEST_ASPECT).all():
             return layout
         for value in track.boxes[:, :2].ravel().tolist():
             share = Fraction(1 - value).limit_denominator(_LARGEST_HEIGHT)
@@ -100,7 +99,7 @@ def unflip_normalized(layout: Layout, size: Size | None) -> Layout:
 
 
 def _widget(inputs: dict[str, Any], name: str) -> list[Any]:
-    value = inputs.get(name) or []
+    value: Any = inputs.get(name) or []
     value = find_data(value, name) if isinstance(value, str) else value
     value = value.get("__value__") if isinstance(value, dict) else value
     if not is_series(value):

@@ -46,6 +46,11 @@ class Track:
     times: np.ndarray  # [K] rising, 0..1
     label: str = ""
     name: str = ""  # what relations call it
+    depth: float = 0.0
+
+    @property
+    def is_point(self) -> bool:
+        return np.array_equal(self.boxes[:, :2], self.boxes[:, 2:], equal_nan=True)
 
 
 @dataclass(frozen=True)
@@ -66,17 +71,23 @@ def clip_times(frames: Sequence[float], first: float, last: float) -> np.ndarray
     return (np.array(frames, dtype=float) - first) / (last - first or 1)
 
 
+def point_box(aspect: float) -> np.ndarray:
+    """[4]: a square around the origin, in shares of a frame of this width / height."""
+    half = np.array([min(1 / aspect, 1), min(aspect, 1)]) * POINT_BOX / 2
+    return np.concatenate([-half, half])
+
+
 def label_from_name(name: str) -> str:
     """The words for the prompt: "Dog 2" and "dog_2" give "dog"; "obj_002" and "2" give none."""
     words = _SERIAL.sub("", name).replace("_", " ").strip()
     if words.isdecimal() or words.lower() in ("obj", UNNAMED):
         return ""
-    return words.lower() if words.istitle() else words
+    return words.lower() if words.istitle() or words[1:].islower() else words
 
 
-def check_count(objects: int) -> None:
+def check_count(objects: int, what: str = "objects") -> None:
     if objects > MAX_OBJECTS:
-        raise UnreadableError(f"has {objects:,} objects, past the limit of {MAX_OBJECTS}. Keep those that matter.")
+        raise UnreadableError(f"has {objects:,} {what}, past the limit of {MAX_OBJECTS}. Keep those that matter.")
 
 
 def in_pixels(tracks: Sequence[Track]) -> bool:
@@ -88,12 +99,13 @@ def build_scene(layout: Layout, size: Size | None, source: str) -> Scene:
     picture = layout.canvas or size
     aspect = picture[0] / picture[1] if picture and layout.on_picture else None
     pieces = [(track, run) for track in layout.tracks for run in _appearances(track)]
-    check_count(len(pieces))
+    check_count(len(pieces), "objects, counting each return of one that was absent")
     objects, ids_by_name = [], dict[str, str]()
     for (track, run), object_id in zip(pieces, _choose_ids([track for track, _ in pieces]), strict=True):
         ids_by_name.setdefault(track.name, object_id)
         keys = _keys(track, run, canvas, aspect or 1)
-        objects.append({"id": object_id, "label": track.label or UNNAMED, "keys": keys, "visible": _span(track, run)})
+        label, visible = track.label or UNNAMED, _span(track, run)
+        objects.append({"id": object_id, "label": label, "keys": keys, "visible": visible, "depth": track.depth})
     relations = [
         {**relation, **{end: ids_by_name.get(relation[end], relation[end]) for end in ("source", "target")}}
         for relation in layout.relations
@@ -128,9 +140,8 @@ def _span(track: Track, run: slice) -> list[float] | None:
 def _keys(track: Track, run: slice, canvas: Size, aspect: float) -> list[dict[str, Any]]:
     scale = np.tile(canvas, 2)
     times, boxes = track.times[run], track.boxes[run] / scale
-    if (boxes[:, :2] == boxes[:, 2:]).all():
-        half = np.array([min(1 / aspect, 1), min(aspect, 1)]) * POINT_BOX / 2
-        boxes = boxes + np.concatenate([-half, half])
+    if track.is_point:
+        boxes = boxes + point_box(aspect)
     if np.abs(boxes).max() > MAX_COORDINATE:
         raise UnreadableError(
             f"reaches {np.abs(track.boxes[run]).max():g}, far outside a picture of {canvas[0]:g}x{canvas[1]:g}. "
