@@ -1,0 +1,65 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from harness import oracles
+from stagewright.steering.attention import Contrast, GroupedAttention, Reweight, Route
+
+HEADS = 2
+
+
+def kernel(q, k, v):
+    return oracles.apply_map(oracles.attention_map(q, k, HEADS), v)
+
+
+def problem(seed):
+    """Up to 11 overlapping subjects, some sharing words or covering nothing, and masked padding."""
+    rng = np.random.default_rng(seed)
+    subjects = rng.integers(1, 12)
+    covers = rng.random((subjects, 40)) < rng.choice([0, 0.1, 0.5], (subjects, 1))
+    words, attended = rng.random((subjects, 30)) < 0.08, np.arange(30) < rng.integers(20, 31)
+    words[:, 0] = False
+    q, k, v = (torch.from_numpy(rng.normal(size=(2, count, 8))) for count in (40, 30, 30))
+    return covers, words, attended, q, k, v
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(("own", "rival"), [(2, 0), (-2, 2), (0.3, -1.5), (0, -2), (1, 1)])
+def test_reweight_is_eq_8_and_9(seed, own, rival):
+    covers, words, attended, q, k, v = problem(seed)
+    alpha = oracles.word_factors(torch.from_numpy(covers), torch.from_numpy(words), own, rival)
+    expected = oracles.reweight(q, k, v, HEADS, alpha, torch.from_numpy(attended).double().log())
+    torch.testing.assert_close(
+        GroupedAttention(Reweight(own, rival), covers, words, attended, v)(kernel, q, k, v), expected
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(("weight", "limit"), [(0, 1), (2, 1e9), (2, 1.2)])
+def test_route_is_a_dense_bias_with_contrast(seed, weight, limit):
+    covers, words, attended, q, k, v = problem(seed)
+    alpha = oracles.word_factors(torch.from_numpy(covers), torch.from_numpy(words), 4, 0).double()
+    alpha[np.outer(~covers.any(0), words.any(0))] = 0
+    expected = oracles.route(q, k, v, HEADS, alpha, torch.from_numpy(attended).double().log(), weight, limit)
+    grouped = GroupedAttention(Route(math.log(4)), covers, words, attended, v)
+    inputs = q.clone(), k.clone(), v.clone()
+    q, k, v = (tensor.float() for tensor in inputs)
+    torch.testing.assert_close(
+        grouped(kernel, q, k, v, Contrast(weight, limit)), expected.float(), atol=1e-5, rtol=1e-4
+    )
+    assert all(torch.equal(after, before.float()) for after, before in zip((q, k, v), inputs, strict=True))
+
+
+def test_tokens_around_the_video_are_not_steered():
+    covers, words, attended, q, k, v = problem(3)
+    grouped = GroupedAttention(Reweight(2, 0), covers[:, 5:32], words, attended, v)
+    out = grouped(kernel, q, k, v, start=5)
+    plain = kernel(q, k[:, attended], v[:, attended])
+    torch.testing.assert_close(out, torch.cat([plain[:, :5], grouped(kernel, q[:, 5:32], k, v), plain[:, 32:]], 1))
+
+
+def test_contrast_survives_half_precision():
+    routed = torch.full((1, 2, 5120), 2000.0, dtype=torch.float16)
+    assert Contrast(1, 1.25)(routed, torch.zeros_like(routed)).unique().tolist() == [2500]

@@ -1,0 +1,41 @@
+import pytest
+import torch
+from steering.scenes import random_grid, scene_of
+
+from stagewright.steering.carry import Carry
+from stagewright.steering.grid import LatentGrid
+from stagewright.steering.tuning import Tuning
+
+
+def carry(grid, clean, blend=1.0, gain=1.0, free=None):
+    tuning = Tuning(0, 0, 0, 0, 1, carry_above=0, carry_blend=blend, carry_gain=gain, carry_bins=2)
+    return Carry(grid, torch.ones_like(clean[:, :1], dtype=torch.bool) if free is None else free, tuning)(clean)
+
+
+@pytest.fixture
+def grid():
+    return LatentGrid(scene_of([(0, 0, 0.25, 0.5), (0.75, 0, 1, 0.5)]), 4, 16, 32, 1)
+
+
+def test_an_object_missing_from_one_frame_is_carried_into_it(grid):
+    cells = torch.from_numpy(grid.cells())[None]
+    clean = 0.2 + cells * torch.tensor([1.0, 1, 0, 1])[:, None, None]
+    torch.testing.assert_close(carry(grid, clean), 0.2 + 0.75 * cells)
+    torch.testing.assert_close(carry(grid, clean, gain=2), 0.2 + 1.5 * cells)
+    torch.testing.assert_close(carry(grid, clean, blend=0.5), (clean + 0.2 + 0.75 * cells) / 2)
+
+
+def test_a_changing_pose_of_fine_detail_survives(grid):
+    checks = (torch.arange(4)[:, None, None] + torch.arange(16)[:, None] + torch.arange(32)) % 2 * 2 - 1
+    clean = torch.from_numpy(grid.cells())[None] * (1.0 + checks)
+    assert (carry(grid, clean) - clean).abs().max() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_only_free_cells_under_a_box_change(seed):
+    grid, generator = random_grid(seed), torch.Generator().manual_seed(seed)
+    clean = torch.randn(2, 3, grid.frames, grid.height, grid.width, generator=generator)
+    free = torch.rand(2, 1, *clean.shape[2:], generator=generator) < 0.7
+    carried = carry(grid, clean, free=free)
+    assert carried.abs().max() < 4 * clean.abs().max()
+    assert not ((carried != clean) & ~(free & torch.from_numpy(grid.cells().any(0)))).any()
