@@ -1,0 +1,1 @@
+"""The library's only imports of ComfyUI: hooks, and one file a model family."""
