@@ -18,10 +18,13 @@ _OPENER = re.compile(
     re.VERBOSE,
 )
 # Every closing mark is optional: a pattern that could fail at the end of a line would make the scan quadratic.
-_STRING = "|".join(rf"{a}[^{b}\\\n]*(?:\\.[^{b}\\\n]*)*{b}?" for a, b in ('""', "''", "“”", "‘’"))  # noqa: RUF001
+_STRING = "|".join(rf"{a}(?<!\w.)[^{b}\\\n]*(?:\\.[^{b}\\\n]*)*{b}?" for a, b in ('""', "''", "“”", "‘’"))  # noqa: RUF001
 _COMMENT = r"(?://|\#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _STRUCTURE = re.compile(rf"{_STRING}|{_COMMENT}|(?P<opens>[\[{{(])|(?P<closes>[\]}})])|(?P<fence>```)")
-_LOOSE_TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<comment>{_COMMENT})|(?P<key>\w+(?=\s*:))|[\w.]+|[^\x00-~]|[()]")
+_LOOSE_TOKEN = re.compile(
+    rf"(?P<string>{_STRING})|(?P<comment>{_COMMENT})|(?P<key>\b\w+(?=\s*:))|(?P<dot>(?<!\d)\.(?=\d)|(?<=\d)\.(?!\d))"
+    r"|True|False|None|[()]|[^\x00-~]"
+)
 _TRAILING_COMMA = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)|,(?=\s*[\]}])')
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|"')
 _IN_JSON = {"True": "true", "False": "false", "None": "null", "(": "[", ")": "]", "\N{MINUS SIGN}": "-"}
@@ -119,8 +122,8 @@ def _as_json(token: re.Match[str]) -> str:
         return "\n" * text.count("\n")
     if token.lastgroup == "key":
         return f'"{text}"'
-    if text.strip(".").isdecimal():  # Python's .5 and 5.
-        return "0" * text.startswith(".") + text + "0" * text.endswith(".")
+    if token.lastgroup == "dot":  # Python's 5. and .5
+        return ".0" if token.string[token.start() - 1].isdigit() else "0."
     return " " if text.isspace() else _IN_JSON.get(text, text)
 
 

@@ -1,6 +1,7 @@
 """One box or point, in each of the spellings that tools give it."""
 
 import math
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -46,7 +47,8 @@ def read_record(item: Any) -> Record:
     if not isinstance(item, dict):
         return _read_numbers(item)
     if len(item) == 2 and "x" in item and "y" in item:  # nearly all of a large file
-        return _read_numbers((item["x"], item["y"]))
+        x, y = read_number(item["x"], item), read_number(item["y"], item)
+        return Record((x, y, x, y), is_point=True)
     label, name = read_identity(item)
     frame = read_number(item["frame"], item) if "frame" in item else None
     scored = "score" in item or "confidence" in item
@@ -64,8 +66,8 @@ def read_identity(item: dict[str, Any]) -> tuple[str, str]:
 def first_text(item: Any, fields: Iterable[str]) -> str:
     if isinstance(item, dict):
         for field in fields:
-            if isinstance(item.get(field), str | int) and (text := str(item[field]).strip()):
-                return text
+            if isinstance(item.get(field), str | int) and (text := " ".join(str(item[field]).split())):
+                return unicodedata.normalize("NFC", text)
     return ""
 
 

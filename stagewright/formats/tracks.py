@@ -111,7 +111,8 @@ def build_scene(layout: Layout, size: Size | None, source: str) -> Scene:
         for relation in layout.relations
     ]
     document = {"prompt": layout.prompt, "aspect": aspect, "objects": objects, "relations": relations}
-    return parse_scene(json.dumps(document), source)  # as text, so that what imports is sure to open again
+    # Through text, so that whatever imports is sure to open again.
+    return parse_scene(json.dumps(document), f"the scene from {source}")
 
 
 def require_size(size: Size | None) -> Size:

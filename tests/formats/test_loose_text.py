@@ -17,6 +17,7 @@ VALUE = {"label": 'the "big" dog\'s [ball], {x}, // é', "box": [0.5, -1, 2e-05]
         "\ufeff%s\r\n",
         "Here's the plan [as asked], in {braces}:\n```json\n%s\n```\nIt's done [1].",
         'Fill in {"label": ...} like so: %s',
+        "See [1: the dog's] below. %s",
         "Times lie in [0, 1). %s",
     ],
 )

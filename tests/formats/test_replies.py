@@ -37,6 +37,7 @@ def test_lvd_changes_half_way_between_frames():
         lambda text: text.replace("\n", "\r\n\r\n"),
         lambda text: text.replace("\n", " "),
         lambda text: text.replace("[]", "None"),
+        lambda text: text.replace("Frame", "\x1b[1mFrame\x1b[0m"),
         lambda text: text.replace("Frame", "FRAME").replace(": [", " : ["),
     ],
 )
@@ -157,6 +158,11 @@ def test_graphvid_with_its_objects(nodes, ends, places):
     assert imported(f"Objects: {nodes}\nRelations: {relations}") == scene
     if places:
         assert_near([item.keys[0].box for item in scene.objects], places)
+
+
+def test_graphvid_names_match_however_they_were_typed():
+    scene = imported([{"src": "caf\u00e9 cat", "tgt": " cafe\u0301\u00a0cat", "rel": "jumps"}])
+    assert labels(scene) == ["caf\u00e9 cat"]
 
 
 def test_graphvid_unknown_end():
