@@ -27,7 +27,7 @@ _EMPTY_FRAME = re.compile(r"(frame ?\d+[*]*:)[* (]*(?:none|null|empty|no objects
 def import_scene(text: str | bytes, size: tuple[int, int] | None = None, source: str = "the text") -> Scene:
     """`size` is the width and height of the picture that pixels were measured on; `source` names the input."""
     with naming(source):
-        text = _unquote(_decode(text, source))
+        text = _unquote(decode(text, source))
         if not text.lstrip().startswith(("{", "[{", "[[")):  # a scene's own prompt may hold any tag
             text = _EMPTY_FRAME.sub(r"\1 []", strip_thinking(_TERMINAL_CODE.sub("", text)))
         blocks = list(find_blocks(text))
@@ -65,7 +65,7 @@ def relabel(scene: Scene, labels: Sequence[str], source: str = "labels") -> Scen
     return validate_scene(document, source)
 
 
-def _decode(text: str | bytes, source: str) -> str:
+def decode(text: str | bytes, source: str) -> str:
     if len(text) > MAX_BYTES:
         raise StagewrightError(f"{source} is past the limit of {MAX_BYTES // 2**20} MB. Use fewer frames or objects.")
     try:

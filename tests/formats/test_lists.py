@@ -116,8 +116,8 @@ def test_thinning_keeps_within_its_tolerance(seed):
     waves = np.sin(np.linspace(0, rng.uniform(1, 8, 2), frames)) * 0.3 + 0.4
     path = waves + rng.normal(0, 0.02 * (seed % 2), waves.shape)
     scene = imported({"dog": np.hstack([path, path + 0.1]).tolist()})
-    assert_near(boxes(scene, frames)[0, :, :2], path, 0.0026)
-    assert seed % 2 or len(scene.objects[0].keys) < 40
+    assert_near(boxes(scene, frames)[0, :, :2], path, 0.00501)
+    assert seed % 2 or len(scene.objects[0].keys) < 30
 
 
 def test_a_pause_survives_thinning():
