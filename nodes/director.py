@@ -1,11 +1,19 @@
 """LLM Trajectory Director."""
 
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
+import folder_paths
 from comfy_api.latest import io, ui
+from PIL import Image
 
-from ..stagewright.director import BUILT_IN, METHODS, LocalModel, interview, stage
-from ..stagewright.host.progress import node_progress
+from ..stagewright.director import METHODS, Brief, direct, open_llm, summarise
+from ..stagewright.director.chat import Llm
+from ..stagewright.director.profiles import FILE, FOLDER, llm_names
+from ..stagewright.host.progress import make_room, node_progress, show_text
+from ..stagewright.host.text_model import clip_llm
+from ..stagewright.scene import Scene
 from .sockets import CATEGORY, SceneSocket
 
 
@@ -27,7 +35,7 @@ class Director(io.ComfyNode):
                 ),
                 io.Combo.Input(
                     "llm",
-                    options=list(BUILT_IN),
+                    options=llm_names(_profiles()),
                     tooltip="A built-in model, downloaded on first use, or a profile for an LLM server. "
                     "A wired clip or a reply takes its place.",
                 ),
@@ -72,13 +80,38 @@ class Director(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, prompt: str, llm: str, method: str, seed: int, **optional: Any) -> io.NodeOutput:
-        model = LocalModel(llm, node_progress(cls.hidden.unique_id))
-        try:
-            scene = stage(interview(model, prompt), prompt, seed)
-        finally:
-            model.close()
-        return io.NodeOutput(scene, ui=ui.PreviewText(", ".join(item.label for item in scene.objects)))
+    def validate_inputs(cls, llm: str) -> bool:
+        """A shared workflow may name a profile that is not set up here. With a clip or a reply, it is never needed."""
+        return True
+
+    @classmethod
+    def execute(
+        cls,
+        prompt: str,
+        llm: str,
+        method: str,
+        seed: int,
+        image: Any = None,
+        scene: Scene | None = None,
+        clip: Any = None,
+        reply: str = "",
+        model: str = "",
+    ) -> io.NodeOutput:
+        node_id = cls.hidden.unique_id
+
+        def opener() -> AbstractContextManager[Llm]:
+            if clip is not None:
+                return nullcontext(clip_llm(clip))
+            return open_llm(llm, _profiles(), model, node_progress(node_id), make_room)
+
+        picture = None if image is None else Image.fromarray((image[0, ..., :3].clamp(0, 1) * 255).byte().cpu().numpy())
+        planned = direct(Brief(prompt, method, seed, picture, scene, reply), opener)
+        show_text(summary := summarise(planned), node_id)
+        return io.NodeOutput(planned, ui=ui.PreviewText(summary))
+
+
+def _profiles() -> Path:
+    return Path(folder_paths.get_system_user_directory(FOLDER)) / FILE
 
 
 NODES = [Director]

@@ -3,12 +3,13 @@
 import gc
 import inspect
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import StagewrightError
+from .chat import Request
 from .progress import Progress, silent, wait_for
 
 
@@ -65,7 +66,7 @@ def _best_dtype(device: Any) -> Any:
 class LocalModel:
     """A loaded model. For each topic it keeps the last text's attention state, so examples are read only once."""
 
-    def __init__(self, name: str, progress: Progress = silent, device: Any = None) -> None:
+    def __init__(self, name: str, progress: Progress = silent, find_device: Callable[[int], Any] | None = None) -> None:
         folder = download(name, progress)
         progress(f"Loading {name}", 0)
         import llguidance.hf
@@ -73,17 +74,28 @@ class LocalModel:
         from transformers import AutoModelForCausalLM, AutoTokenizer
 
         self.name, self.progress = name, progress
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        needed = round(BUILT_IN[name].gigabytes * 1.3e9)  # with the attention state
+        self.device = torch.device(
+            find_device(needed) if find_device else "cuda" if torch.cuda.is_available() else "cpu"
+        )
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.network = AutoModelForCausalLM.from_pretrained(folder, dtype=_best_dtype(self.device)).to(self.device)
         self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=self.network.config.vocab_size)
         self.memory: dict[str, tuple[list[int], Any]] = {}  # topic: the tokens read, and their state
 
+    def __call__(self, request: Request) -> str:
+        text = self.tokenizer.apply_chat_template(request.messages(), tokenize=False, add_generation_prompt=True)
+        return self.write("chat", text, request.grammar, request.seed)
+
     def close(self) -> None:
         """Frees the weights even while a traceback still refers to this object."""
+        import torch
+
         self.network = None
         self.memory.clear()
         gc.collect()
+        if self.device.type in ("cuda", "mps", "xpu"):
+            getattr(torch, self.device.type).empty_cache()
 
     def choose(self, topic: str, text: str, options: Sequence[str]) -> str:
         """The option with which the model continues the text. No option may be the start of another."""

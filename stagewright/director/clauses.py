@@ -12,6 +12,8 @@ _BREAK = re.compile(
 _LATER = re.compile(r"\b(?:then|before|afterwards?|after that|finally|later)\b", re.I)
 _PRONOUN = re.compile(r"\b(?:it|them|him|her|each other|one another)\b", re.I)
 
+Mention = tuple[int, int, int]  # its start and end in the prompt, and the object
+
 
 @dataclass(frozen=True)
 class Clause:
@@ -24,13 +26,14 @@ class Clause:
 
 
 def clauses(prompt: str, cast: Sequence[Phrase]) -> Iterator[Clause]:
-    mentions = _mentions(prompt, cast)
+    known = [(phrase.start, phrase.end, index) for index, phrase in enumerate(cast)]
+    found = mentions(prompt, [phrase.label for phrase in cast], known)
     subjects: tuple[int, ...] = ()
     listed: tuple[int, ...] = ()  # objects that wait for a shared verb, as in "a duck and a swan glide"
     others: tuple[int, ...] = ()
     opening = ""  # words that wait for their subject, as in "on the left, a cat sits"
-    for start, end in _pieces(prompt, mentions):
-        inside = [mention for mention in mentions if start <= mention[0] < end]
+    for start, end in _pieces(prompt, found):
+        inside = [mention for mention in found if start <= mention[0] < end]
         words = prompt[start:end].strip()
         lead = prompt[start : inside[0][0]].strip() if inside else words
         continues = subjects and lead and not listed and not prompt[:start].rstrip().endswith(tuple(".!?;"))
@@ -53,7 +56,7 @@ def clauses(prompt: str, cast: Sequence[Phrase]) -> Iterator[Clause]:
                 others = (*earlier[:1], *others)
         if subjects and (words or opening):
             if not others and _PRONOUN.search(words):
-                others = _referent(words, subjects, [index for at, _, index in mentions if at < start])
+                others = _referent(words, subjects, [index for at, _, index in found if at < start])
             beat = len(_LATER.findall(prompt[:end]))
             yield Clause(subjects, f"{words} {opening}".strip(), others, beat)
             opening = ""
@@ -65,13 +68,12 @@ def _referent(words: str, subjects: tuple[int, ...], before: list[int]) -> tuple
     return tuple(index for index in before if index not in subjects)[-1:]
 
 
-def _mentions(prompt: str, cast: Sequence[Phrase]) -> list[tuple[int, int, int]]:
-    """Start, end and object of each phrase, and of each later "the ball" that refers back to one."""
-    found = [(phrase.start, phrase.end, index) for index, phrase in enumerate(cast)]
-    for short in (False, True):
-        for index, phrase in enumerate(cast):
-            name = words_of(phrase.label)[-1] if short else phrase.label
-            for match in re.finditer(rf"\b(?:the )?{re.escape(name)}\b", prompt, re.I):
+def mentions(prompt: str, labels: Sequence[str], known: Sequence[Mention]) -> list[Mention]:
+    """Those already known, then each label in full, then each "the ball" that refers to one by its noun alone."""
+    found = list(known)
+    for names in (labels, [(words_of(label) or [label])[-1] for label in labels]):
+        for index, name in sorted(enumerate(names), key=lambda entry: -len(entry[1])):
+            for match in re.finditer(rf"\b(?:the )?{re.escape(name)}(?:e?s)?\b", prompt, re.I):
                 if not any(start < match.end() and match.start() < end for start, end, _ in found):
                     found.append((*match.span(), index))
     return sorted(found)

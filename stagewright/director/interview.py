@@ -53,7 +53,7 @@ class _Step:
 
 def interview(model: LocalModel, prompt: str) -> Plan:
     prompt = " ".join(prompt.split())
-    kinds = {phrase: _ask_kind(model, phrase.label) for phrase in _ask_cast(model, prompt)}
+    kinds = {phrase: _ask_kind(model, phrase.label) for phrase in ask_cast(model, prompt, list(phrases(prompt)))}
     cast = [phrase for phrase, kind in kinds.items() if kind != "scenery"] or list(kinds)
     ids: list[str] = []
     for phrase in cast:
@@ -75,8 +75,10 @@ def interview(model: LocalModel, prompt: str) -> Plan:
     return Plan(objects=tuple(objects), relations=tuple(relations))
 
 
-def _ask_cast(model: LocalModel, prompt: str) -> list[Phrase]:
-    offered = list(phrases(prompt))
+direct_cast = None
+
+
+def ask_cast(model: LocalModel, prompt: str, offered: list[Phrase]) -> list[Phrase]:
     if not offered:
         raise StagewrightError(f"prompt is {prompt!r:.80}, which names no object. Say who is in the shot.")
     text, cast = f"{examples.CAST}Shot: {prompt}\nList:", []

@@ -1,14 +1,16 @@
-"""The plan: what an LLM says about a shot, in objects, relations and coarse places. Code works out the boxes."""
+"""What an LLM says about a shot: objects, relations and coarse places. Code works out the boxes."""
 
-from typing import Annotated, Any, Literal
+import re
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from ..errors import StagewrightError
 from ..scene.document import MAX_OBJECTS, MAX_RELATIONS, Name
 
 # Column and row: -1 is left or top, 1 is right or bottom, 2 lies off screen, and None leaves the choice to the layout.
-Cell = tuple[int | None, int | None]
-PLACES: dict[str, Cell] = {
+PLACES: dict[str, tuple[int | None, int | None]] = {
     "left": (-1, None),
     "right": (1, None),
     "top": (None, -1),
@@ -32,23 +34,32 @@ SIZES = {
     "wide": (0.32, 0.28),
 }
 GRID = 1000  # an LLM's coordinates run from 0 to this, as vision models are trained to give them
+_SYNONYMS = {"upper": "top", "lower": "bottom", "centre": "center", "middle": "center"}
 
-Place = Literal[tuple(PLACES)]  # type: ignore[valid-type]
+
+def place_name(words: Any) -> Any:
+    """Such as "top left" for "Upper-Left"."""
+    if not isinstance(words, str):
+        return words
+    return " ".join(_SYNONYMS.get(word, word) for word in re.findall(r"[a-z]+", words.lower()))
+
+
+Place = Annotated[Literal[tuple(PLACES)], BeforeValidator(place_name)]  # type: ignore[valid-type]
 Size = Literal[tuple(SIZES)]  # type: ignore[valid-type]
 Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-GRID, le=2 * GRID)]
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, fields: Any) -> Any:
         """LLMs write null for what they mean to leave out."""
-        return (
-            {key: value for key, value in fields.items() if value is not None} if isinstance(fields, dict) else fields
-        )
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 class Period(Part):
@@ -57,12 +68,13 @@ class Period(Part):
 
     @model_validator(mode="after")
     def _check_order(self) -> "Period":
-        if self.start >= self.end:
+        if self.start > self.end:
             raise ValueError("start must come before end")
         return self
 
     def span(self) -> tuple[float, float] | None:
-        return None if (self.start, self.end) == (0, 1) else (self.start, self.end)
+        """None for the whole clip, and for the empty period with which LLMs say that a field does not apply."""
+        return None if self.end - self.start in (0, 1) else (self.start, self.end)
 
 
 class Point(Part):
@@ -70,36 +82,118 @@ class Point(Part):
     y: Coordinate
 
 
-class PlannedObject(Part):
+class Outline(Part):
+    left: Coordinate
+    top: Coordinate
+    right: Coordinate
+    bottom: Coordinate
+
+    @model_validator(mode="after")
+    def _check_size(self) -> "Outline":
+        if min(self.right - self.left, self.bottom - self.top) <= 1:
+            raise ValueError(f"the box is inverted or empty. Coordinates run from 0 to {GRID}, from the top left")
+        return self
+
+
+class Travel(Part):
+    path: Annotated[tuple[Place, ...], Field(max_length=32)] = ()
+    waypoints: Annotated[tuple[Point, ...], Field(max_length=256)] = ()  # centres; they replace the path
+    moving: Period = Period()
+
+    @model_validator(mode="after")
+    def _check_scale(self) -> "Travel":
+        if any(0 < point.x < 1 and 0 < point.y < 1 for point in self.waypoints):
+            raise ValueError(f"waypoints run from 0 to {GRID}, not from 0 to 1")
+        return self
+
+
+class _Identity(Part):
     id: Name
     label: Name
     count: Annotated[int, Field(ge=1, le=MAX_OBJECTS)] = 1
     size: Size = "medium"
-    path: Annotated[tuple[Place, ...], Field(max_length=32)] = ()
-    waypoints: Annotated[tuple[Point, ...], Field(max_length=256)] = ()  # centres; they replace the path
-    moving: Period = Period()
+    box: Outline | None = None  # where it is in the picture; the path then leads on from there
+
+
+class PlannedObject(Travel, _Identity):  # in this order, a schema asks who it is before where it goes
     visible: Period = Period()
 
 
 class PlannedRelation(Part):
-    source: Name
-    action: Name
-    target: Name
+    source: Name = Field(validation_alias=AliasChoices("source", "src"))
+    action: Name = Field(validation_alias=AliasChoices("action", "rel"))
+    target: Name = Field(validation_alias=AliasChoices("target", "tgt"))
     during: Period = Period()
 
 
-class Plan(Part):
-    objects: Annotated[tuple[PlannedObject, ...], Field(min_length=1, max_length=MAX_OBJECTS)]
-    relations: Annotated[tuple[PlannedRelation, ...], Field(max_length=MAX_RELATIONS)] = ()
+Objects = Annotated[tuple[PlannedObject, ...], Field(max_length=MAX_OBJECTS)]
+Relations = Annotated[tuple[PlannedRelation, ...], Field(max_length=MAX_RELATIONS)]
 
-    @model_validator(mode="after")
-    def _check_cast(self) -> "Plan":
-        ids = [item.id for item in self.objects]
-        if len(set(ids)) < len(ids):
-            raise ValueError("two objects share an id. Give each its own")
-        if (total := sum(item.count for item in self.objects)) > MAX_OBJECTS:
-            raise ValueError(f"{total:,} objects is past the limit of {MAX_OBJECTS}. Ask for fewer")
-        for name in (end for relation in self.relations for end in (relation.source, relation.target)):
-            if name not in ids:
-                raise ValueError(f"a relation names {name!r}, an unknown id. Use one of: {', '.join(ids[:20])}")
-        return self
+
+class Plan(Part):
+    prompt: str = ""  # used only where the artist gave none
+    objects: Annotated[Objects, Field(min_length=1)]
+    relations: Relations = ()
+
+
+class _Alteration(Part):
+    id: Name
+    label: str = ""
+    scale: Annotated[float, Field(ge=0.05, le=20)] = 1
+    delay: Annotated[float, Field(ge=-0.9, le=0.9)] = 0
+    move_to: Annotated[Literal[("same", *PLACES)], BeforeValidator(place_name)] = "same"  # type: ignore[valid-type]
+
+
+class Change(Travel, _Alteration):
+    """Each field's default keeps what the object has."""
+
+    visible: Period = Period(end=0)
+
+
+class Retiming(Part):
+    relation: int
+    during: Period
+
+
+class Edit(Part):
+    prompt: str = ""
+    add: Objects = ()
+    remove: tuple[Name, ...] = ()
+    change: Annotated[tuple[Change, ...], Field(max_length=MAX_OBJECTS)] = ()
+    add_relations: Relations = ()
+    remove_relations: tuple[int, ...] = ()
+    retime_relations: tuple[Retiming, ...] = ()
+
+
+P = TypeVar("P", bound=Part)
+
+
+def validated(kind: type[P], document: Any, source: str) -> P:
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])) or 'the whole':.80}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()[:5]
+            if fault["type"] != "too_short" or error.error_count() == 1  # a list is short once its items are refused
+        )
+        raise StagewrightError(f"{source} is not a valid {kind.__name__.lower()}. {'; '.join(faults)}.") from None
+
+
+def portable_schema(kind: type[Part], without: Collection[str]) -> dict[str, Any]:
+    """The JSON Schema in the subset that every server takes: inlined, each key required, no bounds and no unions."""
+    whole = kind.model_json_schema()
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        if inner := node.get("anyOf") or node.get("allOf"):
+            return plain(inner[0])
+        if "$ref" in node:
+            return plain(whole["$defs"][node["$ref"].rpartition("/")[2]])
+        if "properties" in node:
+            fields = {name: plain(field) for name, field in node["properties"].items() if name not in without}
+            return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+        if "items" in node:
+            return {"type": "array", "items": plain(node["items"])}
+        return {name: node[name] for name in ("type", "enum") if name in node}
+
+    return plain(whole)
