@@ -5,8 +5,9 @@ from typing import Any
 
 from comfy_api.latest import io
 
+from ..stagewright.director import read_reply
 from ..stagewright.errors import StagewrightError
-from ..stagewright.formats import import_scene, relabel, scene_from_tracks
+from ..stagewright.formats import relabel, scene_from_tracks
 from .sockets import CATEGORY, SceneSocket
 
 
@@ -53,7 +54,7 @@ class Import(io.ComfyNode):
         size = (width, height) if width else None
         if tracks is None and not text.strip():
             raise StagewrightError("text is empty. Paste boxes, paths or an LLM's reply there, or wire tracks.")
-        scene = import_scene(text, size, "text") if tracks is None else scene_from_tracks(tracks, size)
+        scene = read_reply(text, size, "text") if tracks is None else scene_from_tracks(tracks, size)
         names = labels.rstrip(", \r\n")
         return io.NodeOutput(relabel(scene, re.split(r"[,\n\N{FULLWIDTH COMMA}]", names)) if names else scene)
 

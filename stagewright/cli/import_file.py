@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from ..formats import import_scene
+from ..director import read_reply
 from ..scene.document import MAX_BYTES
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     with arguments.file.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
-    print(import_scene(content, arguments.size, str(arguments.file)).to_json())
+    print(read_reply(content, arguments.size, str(arguments.file)).to_json())
 
 
 def _size(text: str) -> tuple[int, int]:

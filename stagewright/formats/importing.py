@@ -66,6 +66,7 @@ def relabel(scene: Scene, labels: Sequence[str], source: str = "labels") -> Scen
 
 
 def decode(text: str | bytes, source: str) -> str:
+    """Text within the size limit, from UTF-8 or UTF-16."""
     if len(text) > MAX_BYTES:
         raise StagewrightError(f"{source} is past the limit of {MAX_BYTES // 2**20} MB. Use fewer frames or objects.")
     try:

@@ -29,6 +29,17 @@ def test_command_faults(capsys):
     assert "'832x0' is not a size" in capsys.readouterr().err
 
 
+def test_the_directors_plans_import_too(comfyui, tmp_path, capsys):
+    plan = {"objects": [{"id": "fox", "label": "fox", "size": "small", "path": ["right", "left"]}]}
+    reply = f"Sure!\n```json\n{json.dumps(plan)}\n```"
+    (tmp_path / "reply.txt").write_text(reply, encoding="utf-16")
+    assert main(["import", str(tmp_path / "reply.txt")]) == 0
+    printed = capsys.readouterr().out
+    assert printed.strip() == run_node("StagewrightImport", text=reply)[0].to_json()
+    start, end = centres(parse_scene(printed), 2)[0, :, 0]
+    assert start > 0.5 > end
+
+
 def test_node_reads_text_and_names_objects(comfyui):
     scene = run_node("StagewrightImport", text=TRACKS.read_text(), width=832, height=480, labels="brown dog, ball,")[0]
     assert labels(scene) == ["brown dog", "ball"]
