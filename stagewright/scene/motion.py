@@ -6,19 +6,10 @@ import numpy as np
 
 from ..errors import StagewrightError
 from .document import Scene
-from .keyframes import interpolate
+from .solver import perform
+from .stage import TICKS, Note, Stage
 
 MAX_FRAMES = 10_000
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something that the scene asks for and does not get. `message` is a whole sentence that names both."""
-
-    object_id: str
-    t: float
-    message: str
-    relation: int | None = None  # index into the scene's relations
 
 
 @dataclass(frozen=True)
@@ -30,6 +21,7 @@ class Motion:
     visible: np.ndarray  # [N, F] bool
     depth: np.ndarray  # [N, F], larger is further away
     spans: np.ndarray  # [R, 2] the start and end that each relation got
+    angle: np.ndarray  # [N, F] radians, clockwise on the screen; boxes stay upright
     notes: tuple[Note, ...] = ()
 
     def back_to_front(self) -> np.ndarray:
@@ -55,9 +47,15 @@ def solve(scene: Scene, frames: int) -> Motion:
     if not 1 <= frames <= MAX_FRAMES:
         raise StagewrightError(f"frames is {frames:,}. Use 1 to {MAX_FRAMES:,}.")
     times = np.arange(frames) / max(frames - 1, 1)
-    boxes = np.array([interpolate(item.keys, times) for item in scene.objects]).reshape(-1, frames, 4)
-    spans = np.array([item.visible or (0, 1) for item in scene.objects]).reshape(-1, 2)
-    visible = (spans[:, :1] - 1e-9 <= times) & (times <= spans[:, 1:] + 1e-9)
-    depth = np.array([item.depth for item in scene.objects])[:, None].repeat(frames, axis=1)
-    acts = np.array([relation.span or (0, 1) for relation in scene.relations], float).reshape(-1, 2)
-    return Motion(scene, boxes, visible, depth, acts)
+    stage = Stage(scene)
+    spans = perform(stage)
+    depth = stage.depth[:, np.rint(times * TICKS).astype(int)]
+    notes = tuple(stage.notes[index] for index in sorted(stage.notes))
+    return Motion(scene, stage.boxes(times), _visible(stage.shown, times), depth, spans, stage.angles(times), notes)
+
+
+def _visible(shown: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """[N, 2] spans -> [N, F]. A span that falls between two frames shows in the nearer one."""
+    visible = (shown[:, :1] - 1e-9 <= times) & (times <= shown[:, 1:] + 1e-9)
+    visible[np.arange(len(shown)), np.rint(shown.mean(axis=1) * (len(times) - 1)).astype(int)] |= ~visible.any(axis=1)
+    return visible
