@@ -97,10 +97,11 @@ class LocalModel:
         if self.device.type in ("cuda", "mps", "xpu"):
             getattr(torch, self.device.type).empty_cache()
 
-    def choose(self, topic: str, text: str, options: Sequence[str]) -> str:
-        """The option with which the model continues the text. No option may be the start of another."""
-        literals = (json.dumps(option, ensure_ascii=False) for option in options)
-        return self.write(topic, text, f"start: CHOICE\nCHOICE: {' | '.join(literals)}")
+    def answer(self, examples: str, question: str, options: Sequence[str]) -> str:
+        """The option that the model takes, after examples that are lines of "question = answer"."""
+        literals = (json.dumps(f" {option}\n", ensure_ascii=False) for option in options)
+        grammar = f"start: CHOICE\nCHOICE: {' | '.join(literals)}"
+        return self.write(examples, f"{examples}{question} =", grammar)[1:-1]
 
     def write(self, topic: str, text: str, grammar: str, seed: int | None = None) -> str:
         """Continues the text under a finite Lark grammar: greedily, or by cool sampling when given a seed."""

@@ -62,8 +62,7 @@ def _interview(model: LocalModel, brief: Brief) -> Scene:
             "image, box the objects in Scene Graph Builder, and wire that scene here."
         )
     if brief.scene is None:
-        plan = interview(model, brief.prompt)
-        return stage_plan(plan.model_copy(update={"prompt": brief.prompt}), None, "the plan", brief.seed)
+        return stage_plan(interview(model, brief.prompt), None, "the plan", brief.seed)
     motion = solve(brief.scene, SUMMARY_FRAMES)
     return apply_edit(motion, interview_edit(model, motion, brief.prompt), brief.seed)
 

@@ -1,6 +1,8 @@
 """Editing with a small model: it says what kind of change each request is, and the words say to whom."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from ..errors import StagewrightError
@@ -8,36 +10,39 @@ from ..scene import Motion, Scene
 from ..scene.verbs import find_verb
 from . import interview_examples as examples
 from .builtin import LocalModel
+from .casting import ask_cast
 from .clauses import mentions
 from .editing import delayed_span
-from .interview import ask_cast, direct_cast, interview
+from .interview import ask_script, planned_objects
 from .plan import Edit, validated
-from .wording import Phrase, phrases, slug, words_of
+from .wording import Phrase, words_of
+
+Fields = dict[str, list[Any]]  # of an Edit
+Named = dict[Phrase, list[str]]  # where a request mentions objects of the scene, and their ids
 
 _DELAYS = {"later": 0.35, "earlier": -0.35}
 _SCALES = {"bigger": 1.5, "smaller": 1 / 1.5}
 _KINDS = (*_DELAYS, *_SCALES, "remove", "add", "replace", "stop", "action")
-_NEXT_REQUEST = re.compile(
-    r"[.;\n]|(?:,|\band\b)(?= (?:also )?(?:make|let|have|add|remove|delete|replace|put)\b)", re.I
-)
+_ORDERS = "make|let|have|add|remove|delete|replace|put|move|stop|turn|swap"
+_NEXT_REQUEST = re.compile(rf"[.;\n]|(?:,|,? and)(?: also)? (?=(?:{_ORDERS}) (?:the|an?|\w+ \w+s)\b)", re.I)
 
 
 def interview_edit(model: LocalModel, motion: Motion, change: str) -> Edit:
-    fields: dict[str, list[Any]] = {name: [] for name in Edit.model_fields if name != "prompt"}
+    model.last = [change]
+    fields: Fields = defaultdict(list)
     for request in filter(words_of, _NEXT_REQUEST.split(change)):
-        request = " ".join(request.split())
-        kind = model.choose("edits", f"{examples.EDITS}{request} =", [f" {kind}" for kind in _KINDS]).strip()
-        for name, entries in _fields(model, motion, request, kind).items():
+        for name, entries in _ask_change(model, motion, " ".join(request.split())).items():
             fields[name] += entries
-    changes: dict[str, dict[str, Any]] = {}
+    changes: dict[str, dict[str, Any]] = defaultdict(dict)
     for entry in fields["change"]:
-        changes.setdefault(entry["id"], {}).update(entry)
-    return validated(Edit, fields | {"change": list(changes.values())}, "the edit")
+        changes[entry["id"]].update(entry)
+    return validated(Edit, {**fields, "change": list(changes.values())}, "the edit")
 
 
-def _fields(model: LocalModel, motion: Motion, request: str, kind: str) -> dict[str, list[Any]]:
+def _ask_change(model: LocalModel, motion: Motion, request: str) -> Fields:
     scene = motion.scene
-    named = _named(scene, request)
+    kind, named = model.answer(examples.EDITS, request.lower(), _KINDS), _named(scene, request)
+    model.last.append(kind)
     if kind == "add":
         return _addition(model, scene, request, named)
     if not named:
@@ -47,7 +52,7 @@ def _fields(model: LocalModel, motion: Motion, request: str, kind: str) -> dict[
             "scene to plan a new shot."
         )
     first, ids = next(iter(named.items()))
-    verb = find_verb(request[first.end :])
+    everyone, verb = [name for names in named.values() for name in names], find_verb(request[first.end :])
     own = [number for number, relation in enumerate(scene.relations) if relation.source in ids]
     meant = [number for number in own if verb and find_verb(scene.relations[number].action) == verb]
     if kind in _DELAYS and meant:
@@ -55,44 +60,48 @@ def _fields(model: LocalModel, motion: Motion, request: str, kind: str) -> dict[
         return {"retime_relations": [{"relation": n, "during": {"start": a, "end": b}} for n, (a, b) in spans.items()]}
     if kind in _DELAYS:
         return {"change": [{"id": name, "delay": _DELAYS[kind]} for name in ids]}
-    everyone = [name for names in named.values() for name in names]
     if kind in _SCALES:
         return {"change": [{"id": name, "scale": _SCALES[kind]} for name in everyone]}
     if kind == "remove":
         return {"remove": everyone}
     if kind == "stop":
-        return {"remove_relations": meant or own, "change": [{"id": name, "hold_still": not meant} for name in ids]}
+        return {"remove_relations": meant or own, "change": [{"id": name, "still": not meant} for name in ids]}
     if kind == "replace":
-        return {"change": [{"id": name, "label": _new_label(model, request[first.end :])} for name in ids]}
+        label = ask_cast(model, request[first.end :])[-1].phrase.label
+        return {"change": [{"id": name, "label": label} for name in ids]}
     return _restaging(model, request, named)
 
 
-def _named(scene: Scene, request: str) -> dict[Phrase, list[str]]:
-    """The scene's objects that the request mentions, in its order. A label stands for all who share it."""
-    groups: dict[str, list[str]] = {}
+def _named(scene: Scene, request: str) -> Named:
+    """In the request's order. A label stands for all who share it."""
+    groups: dict[str, list[str]] = defaultdict(list)
     for item in scene.objects:
-        groups.setdefault(item.label, []).append(item.id)
-    groups |= {item.id: [item.id] for item in scene.objects if item.id not in groups and item.id in request.split()}
+        groups[item.label].append(item.id)
+    typed = words_of(request)
+    groups |= {item.id: [item.id] for item in scene.objects if item.id in typed and item.id not in groups}
     names, found = list(groups), {}
-    for start, end, index in mentions(request, names, []):
-        found.setdefault(index, Phrase(start, end, names[index], len(groups[names[index]])))
-    return {phrase: groups[phrase.label] for phrase in found.values()}
+    for start, end, who in reversed(mentions(request, names)):
+        found[who] = Phrase(start, end, names[who], None)
+    return {phrase: groups[phrase.label] for phrase in sorted(found.values(), key=lambda phrase: phrase.start)}
 
 
-def _new_label(model: LocalModel, rest: str) -> str:
-    return ask_cast(model, rest, list(phrases(rest)))[-1].label
+def _restaging(model: LocalModel, request: str, named: Named) -> Fields:
+    script, groups = ask_script(model, request, list(named)), list(named.values())
+    is_placing = re.match(r"(move|put|place|shift)\b", request, re.I)
+    changes = []
+    for who, ids in enumerate(groups):
+        stops = script.stops(who)
+        start = stops.pop(0)[1] if stops and (stops[0][0] != "to" or (is_placing and len(stops) == 1)) else None
+        fields = {"move_to": start, "path": [place for _, place in stops], "moving": script.moving(who)}
+        changes += [{"id": name, "visible": script.seen.get(who), **fields} for name in ids]
+    return {"change": changes, "add_relations": script.relations(groups)}
 
 
-def _restaging(model: LocalModel, request: str, named: dict[Phrase, list[str]]) -> dict[str, list[Any]]:
-    groups = {names[0]: names for names in named.values()}
-    directed, relations = direct_cast(model, request, dict(zip(groups, named, strict=True)))
-    changes = [
-        {"id": name, "path": part.path[part.implied_start :], "visible": part.visible}
-        for leader, part in directed.items()
-        for name in groups[leader]
-    ]
-    return {"change": changes, "add_relations": relations}
-
-
-def _addition(model: LocalModel, scene: Scene, request: str, named: dict[Phrase, list[str]]) -> dict[str, list[Any]]:
-    return {}
+def _addition(model: LocalModel, scene: Scene, request: str, named: Named) -> Fields:
+    """ "The dog" is the one that is there, and "a dog" a new one."""
+    old = {phrase: ids for phrase, ids in named.items() if request[phrase.start :].lower().startswith("the ")}
+    text = " " * len(order := re.match(r"\S*", request)[0]) + request[len(order) :]  # the order is no noun
+    roles = [role for role in ask_cast(model, text) if not any(p.start <= role.phrase.start < p.end for p in old)]
+    script = ask_script(model, text, [*(role.phrase for role in roles), *old])
+    objects = planned_objects(roles, script, [item.id for item in scene.objects])
+    return {"add": objects, "add_relations": script.relations([*([item["id"]] for item in objects), *old.values()])}

@@ -62,7 +62,7 @@ def _changed(item: SceneObject, change: Change) -> dict[str, object]:
     if change.move_to != "same":
         boxes = boxes + onward(boxes[0], Travel(path=(change.move_to,)))[1] - boxes[0]
     keys = [dict(key) | {"box": box} for key, box in zip(item.keys, boxes.tolist(), strict=True)]
-    if change.path or change.waypoints:
+    if change.path or change.waypoints or change.still:
         boxes = onward(boxes[0], change)
         keys = [dict(key) for key in keys_at(np.linspace(*(change.moving.span() or (0, 1)), len(boxes)), boxes)]
     visible = change.visible.span() if change.visible.start < change.visible.end else item.visible

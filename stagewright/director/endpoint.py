@@ -35,6 +35,8 @@ class Endpoint:
     _reached: bool = False
 
     def __call__(self, request: Request) -> str:
+        if request.image and self.profile.dialect == "ollama":
+            self._require_vision()
         response = self._negotiate(request_body(request, self.profile, self.model))
         if response.status_code in (401, 403):  # such a body often quotes a part of the key
             raise self._fault(f"refused the key (HTTP {response.status_code}). Check the profile's key in {FILE}.")
@@ -62,7 +64,13 @@ class Endpoint:
         if self.profile.dialect == "ollama" and self._reached:
             self.progress = silent  # a cancelled run must unload too
             with contextlib.suppress(StagewrightError, httpx.HTTPError):
-                self._post({"model": self.model, "messages": [], "keep_alive": 0}, _UNLOAD_TIMEOUT)
+                self._post(PATHS["ollama"], {"model": self.model, "messages": [], "keep_alive": 0}, _UNLOAD_TIMEOUT)
+
+    def _require_vision(self) -> None:
+        """Ollama drops a picture that its model cannot see, and the boxes would be made up."""
+        details = _document(self._persist("/api/show", {"model": self.model}))
+        if isinstance(details, dict) and "vision" not in details.get("capabilities", ["vision"]):
+            raise self._fault("cannot see image. Choose a vision model, or unplug image.")
 
     def _negotiate(self, body: Body) -> httpx.Response:
         """Sends the body, and again without each optional field that the server turns down."""
@@ -70,7 +78,7 @@ class Endpoint:
         while True:
             if earlier:
                 complaint = earlier.pop(0)
-            elif (response := self._persist(body)).status_code in (400, 422):
+            elif (response := self._persist(PATHS[self.profile.dialect], body)).status_code in (400, 422):
                 self._complaints.append(complaint := self._complaint(response))
             else:
                 return response
@@ -80,12 +88,12 @@ class Endpoint:
                 return response
             body = simpler
 
-    def _persist(self, body: Body) -> httpx.Response:
+    def _persist(self, path: str, body: Body) -> httpx.Response:
         """Sends the body, and again after faults that pass."""
         for attempt in range(RETRIES + 1):
             delay = 0.5 * 2**attempt * random.uniform(0.75, 1.25)
             try:
-                response = self._post(body, self.profile.timeout)
+                response = self._post(path, body, self.profile.timeout)
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
                 raise self._fault(
                     f"cannot be reached at {self.profile.url} ({str(error) or 'no answer'}). Start the server, "
@@ -108,7 +116,7 @@ class Endpoint:
                 time.sleep(0.05)
         return response
 
-    def _post(self, body: Body, timeout: float) -> httpx.Response:
+    def _post(self, path: str, body: Body, timeout: float) -> httpx.Response:
         """Asynchronous on a thread of its own, so that a cancel closes the connection and the server stops writing."""
         key, cancelled = self.profile.secret(self.name), threading.Event()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -116,8 +124,7 @@ class Endpoint:
         async def post() -> httpx.Response:
             limits = httpx.Timeout(timeout, connect=_CONNECT_TIMEOUT)
             async with httpx.AsyncClient(timeout=limits, trust_env=not self.profile.is_loopback) as client:
-                url = self.profile.url + PATHS[self.profile.dialect]
-                call = asyncio.ensure_future(client.post(url, json=body, headers=headers))
+                call = asyncio.ensure_future(client.post(self.profile.url + path, json=body, headers=headers))
                 while not (await asyncio.wait([call], timeout=0.05))[0]:
                     if cancelled.is_set():
                         call.cancel()

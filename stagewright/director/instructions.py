@@ -42,7 +42,8 @@ You are given a scene and a change. Say only what changes; everything else is ke
 - prompt: the scene's prompt reworded to suit the change, or empty to keep it.
 - add: new objects. remove: ids. add_relations: new relations. remove_relations, retime_relations: by number.
 - change: for an object that stays. label: a new one, or empty. scale: 1 keeps its size. delay: 0 keeps its timing, \
-0.3 makes all that it does later, -0.3 earlier. move_to: a new starting place, or "same". path and waypoints: where it \
+0.3 makes all that it does later, -0.3 earlier. still: true drops its route. move_to: a new starting place, or "same". \
+path and waypoints: where it \
 goes on to from its start, or empty to keep its route. visible: 0 to 0 keeps it.
 If no change is described, add the most natural relations between the objects."""
 

@@ -1,107 +1,144 @@
-"""The worked examples that open each of the interview's three topics. All are model-written."""
+"""The worked examples that open each topic of a small model's interview. All are model-written."""
 
 CAST = """\
-List the people, animals and things in each shot.
+Cut each fragment down to the thing that it names, and say what kind of thing that is.
 
-Shot: a green triangle slides from right to left while a yellow star sinks
-List: a green triangle; a yellow star.
-
-Shot: Cinematic footage of three horses galloping on a beach at sunset, shallow depth of field.
-List: three horses.
-
-Shot: A boy kicks a football while his grandmother sits on the right.
-List: A boy; a football; his grandmother.
-
-Shot: An overhead shot of a crab. The crab scuttles to the top left and ends up at the bottom.
-List: a crab.
-
-Shot: a detailed, colourful clip showing a purple teapot and an orange cup
-List: a purple teapot; an orange cup.
-
-Shot: In a quiet meadow, frogs hop and a striped snail rests. Soft morning light, 4k.
-List: frogs; a striped snail.
-
-Shot: Handheld film of a cyclist riding from one side of a fountain to the other.
-List: a cyclist; a fountain.
-
-Shot: a beautiful cartoon where one swimming turtle shows up near the end
-List: one swimming turtle.
-
-Shot: A waiter in a black jacket picks up a tray and sets it on a table.
-List: A waiter; a tray; a table.
-
-Shot: a black hexagon spins, a cyan ring falls and two paper planes glide across the sky
-List: a black hexagon; a cyan ring; two paper planes.
-
-Shot: A fox chases a white rabbit through the snow as an owl watches.
-List: A fox; a white rabbit; an owl.
-
+a green triangle slides = green triangle (shape)
+cinematic = cinematic (style)
+three horses galloping = horses (animal)
+a sandy beach = sandy beach (place)
+an old farmer kicks = old farmer (person)
+catches = nothing
+a purple teapot = purple teapot (item)
+soft morning light = soft morning light (effect)
+frogs hop = frogs (animal)
+a black jacket = black jacket (clothing)
+one swimming turtle shows = swimming turtle (animal)
+the sky = sky (place)
+a fire engine races = fire engine (vehicle)
+slowly turns = nothing
+two paper planes glide = paper planes (item)
+a tall oak tree = tall oak tree (structure)
+a gorgeous and calm lake = nothing
+a yellow star sinks = yellow star (shape)
+his long hair = long hair (body part)
+a sofa = sofa (furniture)
+4k = 4k (style)
+a witch suddenly appears = witch (person)
+a winding road = winding road (place)
+an orange moth flutters = orange moth (insect)
+thick fog drifts = thick fog (effect)
+a speeding red tram = speeding red tram (vehicle)
+a small, furry hamster = nothing
+snowflakes swirl = snowflakes (item)
+climbs = nothing
+a rubber ball bounces = rubber ball (item)
+a goat and sheep graze = goat (animal)
+girl sitting = girl (person)
+a fountain = fountain (structure)
 """
 
-KINDS = """\
-What kind of thing is each?
+ALONE = """\
+Say how each thing moves: up, down, across, around, or not at all (still).
 
-old farmer: person
-green triangle: shape
-tabby cat: animal
-beach: scenery
-taxi: vehicle
-tennis ball: item
-oak tree: structure
-sky: scenery
-white square: shape
-horses: animal
-coffee cup: item
-sofa: furniture
-girls: person
-city street: scenery
-yellow circle: shape
-butterfly: insect
-sailing boat: vehicle
-sunlight: scenery
-lighthouse: structure
-swimming duck: animal
-cardboard box: item
+triangle sinks = down
+snail rests = still
+balloon climbs into the sky = up
+horses galloping on a beach = across
+owl watches a mouse = still
+leaf drops = down
+children play in the yard = around
+kite ascends = up
+teapot stands in the kitchen = still
+cyclist rides through the town = across
+stone tumbles = down
+man reads a book = still
+bubble floats upward = up
+couple dancing = around
+lamp glows = still
+tram speeds along = across
+diver plunges = down
+goat grazes = still
+lark soars = up
 """
 
-STEPS = """\
-Give the stage direction for each line of the script.
+TOGETHER = """\
+Give the nearest stage verb for each action, or none if nothing moves the two together or apart.
 
-a triangle sinks = goes down
-a boy kicks a football = hit football
-a grandmother sits on the right = at right
-a balloon climbs into the sky = goes up
-a snail rests = still
-horses galloping on a beach = moves
-a cube drifts to the right = to right
-a ghost is visible only during the first half of the clip = seen first half
-a frog hops = jump
-a crab starts in the top right corner = at top right
-a waiter comes in from the left = enters left
-a fox runs after a rabbit = chase rabbit
-a swan glides leftwards = to left
-a turtle shows up only for the second half = seen second half
-an owl watches a mouse = still
-a bus drives off screen to the right = exits right
-a hexagon spins = rotate
-a leaf drops = goes down
-a tram approaches from the right = from right
-a donkey drags a barrel = pull barrel
-a robot vanishes halfway through = seen first half
-a kite ascends = goes up
-a moth flutters around a lantern = circle lantern
-a boat sails on to the bottom left = to bottom left
-a teapot stands in the kitchen = still
-a bubble swells = grow
-a cyclist rides past a fountain = moves
-a singer walks out of the frame = exits
-a girl walks over to a pony = approach pony
-a wizard suddenly appears = seen second half
-a lamp on the left = at left
-a deer runs away from a wolf = flee wolf
-a goat wanders into view = enters
-a bull nudges a cart = push cart
-children play in the yard = moves
-a candle is there at the start only = seen first half
-a man sleeps next to a dog = still
+kicks a football = hit
+watches a mouse = none
+runs after a rabbit = chase
+drags a barrel = pull
+sleeps next to a dog = none
+walks over to a pony = approach
+nudges a cart = push
+rises above a tower = none
+runs away from a wolf = flee
+flutters around a lantern = circle
+hoists a flag = lift
+stands on a table = none
+hurls a spear = throw
+rides past a fountain = none
+lugs a trunk = carry
+heads toward a door = approach
+crashes into a wall = hit
+talks to a friend = none
+grabs a rope = catch
+"""
+
+EDGE = """\
+Say whether each action enters the picture, exits it, or stays inside.
+
+comes in from the left = enters
+drives off screen to the right = exits
+leaves a trail of sparks = inside
+wanders into view = enters
+walks out of the frame = exits
+reaches out to the left = inside
+arrives on the right = enters
+departs = exits
+flies out of sight = exits
+steps into the shot = enters
+"""
+
+SEEN = """\
+Say in which part of the clip each thing can be seen.
+
+is visible only during the first half of the clip = first half
+shows up only for the second half = second half
+vanishes halfway through = first half
+suddenly appears = second half
+appears tired = throughout
+is gone in the second half = first half
+is absent in the first half = second half
+appears just in the opening half = first half
+can be seen from above = throughout
+pops up near the end = second half
+is seen at the start only = first half
+disappears = first half
+"""
+
+EDITS = """\
+Name the kind of each change to a scene.
+
+make the horse start later = later
+get rid of the lamp = remove
+the kite should be larger = bigger
+add a yellow duck on the left = add
+have the boy run to the right = action
+turn the fox into a wolf = replace
+the frog should hop sooner = earlier
+the goat should not move = stop
+shrink the teapot = smaller
+make the girl push the cart = action
+delay the bus = later
+put a tree in the middle = add
+delete the crab = remove
+swap the taxi for a blue van = replace
+stop the owl from chasing the moth = stop
+make the tram arrive earlier = earlier
+move the vase to the top left = action
+make the barrel tiny = smaller
+let the lamb jump = action
+enlarge the statue = bigger
 """

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ _TIMES = np.linspace(0, 1, 13)
 _CROWDED = 0.3  # the share of the frame that objects may cover before all of them shrink
 # Ways to use the clip for a move, and what each costs beside an overlap.
 _TIMINGS = {(0.0, 1.0): 0.0, (0.0, 0.6): 0.05, (0.4, 1.0): 0.05}
-Cast = dict[str, list[str]]  # a planned id, and the scene's ids for that object or group
+Cast = dict[str, list[str]]  # what a relation may call an object or a group, and its ids in the scene
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,16 @@ def _cast(scene: Scene, objects: Sequence[PlannedObject]) -> Cast:
             raise StagewrightError(f"the plan has two objects with the id {item.id!r:.80}. Give each its own.")
         numbered = (name for number in itertools.count(1) if (name := f"{item.id}_{number}") not in taken)
         cast[item.id] = [item.id] if item.count == 1 else list(itertools.islice(numbered, item.count))
-    return {name: [name] for names in cast.values() for name in names} | cast
+    labels = Counter(item.label for item in (*scene.objects, *objects))
+    by_label = {item.label: cast[item.id] for item in (*scene.objects, *objects) if labels[item.label] == 1}
+    return by_label | {name: [name] for names in cast.values() for name in names} | cast
 
 
 def _relations(relations: Sequence[PlannedRelation], cast: Cast) -> Iterator[Relation]:
     """A relation between groups pairs their members off; within one group, each acts on itself or on the next."""
     for relation in relations:
         if unknown := [name for name in (relation.source, relation.target) if name not in cast]:
-            known = ", ".join(list(cast)[:20])
+            known = ", ".join(list(dict.fromkeys(name for names in cast.values() for name in names))[:20])
             raise StagewrightError(
                 f"the plan has a relation with {unknown[0]!r:.80}, an unknown id. Use one of {known}."
             )

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from .chat import Request
-from .wording import phrases
+from .wording import phrase_runs
 
 FRAMES = 16
 _MOST_OBJECTS = 8  # for the built-in models, whose grammar must end
@@ -40,7 +40,7 @@ def _reply(paths: dict[str, list[tuple[int, int]]]) -> str:
 
 
 def _grammar(prompt: str) -> str:
-    labels = " | ".join({json.dumps(phrase.label, ensure_ascii=False): None for phrase in phrases(prompt)})
+    labels = " | ".join(json.dumps(phrase.label, ensure_ascii=False) for run in phrase_runs(prompt) for phrase in run)
     points = " ".join(f'" ({frame + 1}, " N ", " N ")"' for frame in range(FRAMES))
     return (
         f'start: LINE ("\\n" LINE){{0,{_MOST_OBJECTS - 1}}}\n'

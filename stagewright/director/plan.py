@@ -141,6 +141,7 @@ class _Alteration(Part):
     label: str = ""
     scale: Annotated[float, Field(ge=0.05, le=20)] = 1
     delay: Annotated[float, Field(ge=-0.9, le=0.9)] = 0
+    still: bool = False
     move_to: Annotated[Literal[("same", *PLACES)], BeforeValidator(place_name)] = "same"  # type: ignore[valid-type]
 
 

@@ -1,77 +1,99 @@
-"""What a prompt says outright: its words, the phrases that could name an object, and the places that it names."""
+"""What a prompt says outright: its words, the runs of them that could name an object, and the places that it names."""
 
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from .plan import place_name
+
 _IDEOGRAPH = "\u3040-\u30ff\u4e00-\u9fff"  # written without spaces, so each counts as a word
 _WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['\u2019-][^\W{_IDEOGRAPH}]+)*")
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
-_COUNTS = {"a": 1, "an": 1, "another": 1, "single": 1, "both": 2, "few": 3, "several": 4, "dozen": 12, "twenty": 20}
-_COUNTS |= {word: number for number, word in enumerate(_NUMBERS, start=1)}
+_NUMBERS = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty"
+).split()
+_COUNTS = {"a": 1, "an": 1, "another": 1, "single": 1, "both": 2, "few": 3, "several": 4, "many": 6, "dozen": 12}
+_COUNTS |= {word: number for number, word in enumerate(_NUMBERS, start=1)} | {"thirty": 30, "forty": 40, "fifty": 50}
 _GROUPS = {"pair": 2, "couple": 2, "trio": 3} | dict.fromkeys("group flock herd school pack swarm crowd".split(), 5)
-_DETERMINERS = {*_COUNTS, *"the some many its his her their my your our this that these those each other".split()}
-_JOINERS = set(
-    "and or but while as then when until before after so of in on at to from with by into onto over under above below "
-    "behind beside near past across along around through towards toward between off out up down away for is are was "
-    "were be which who where there it they he she them not no".split()
+DETERMINERS = {*_COUNTS, *"the some its his her their my your our this that these those each other no".split()}
+PREPOSITIONS = set(
+    "of in on at to from with by into onto over under above below beneath behind beside near past across along around "
+    "through towards toward between against among inside outside during off out up down away for like without".split()
+)
+_JOINERS = PREPOSITIONS | set(
+    "and or but while whilst as then when until before after so is are was were be can will has have which who where "
+    "there it they he she them him not only also halfway midway".split()
 )
 # Words for the picture itself and its parts. A phrase that ends in one names nothing in it.
-_PICTURE = set(
-    "video clip film footage animation shot scene view frame screen picture image camera background foreground "
-    "left right top bottom middle center centre side corner edge half".split()
+PICTURE = set(
+    "video clip film footage animation shot close-up scene view frame screen picture image camera lens background "
+    "foreground left right top bottom middle center centre side corner edge half".split()
 )
-_LONGEST_LABEL = 4
-_ROW, _COLUMN = "top|upper|bottom|lower", "left|right"
+_LONGEST_LABEL = 5
 _PLACE = re.compile(
-    rf"\b(?:(?P<row>{_ROW})[ -](?P<column>{_COLUMN})|(?P<side>{_COLUMN}|top|bottom)(?:wards?|most)?"
-    r"|center|centre|middle)\b(?!-(?!to\b|hand\b))",
+    r"(?:\b(from|to|towards?|into|reach\w*|on|at|in|along|across|near)[ -]"
+    r"(?:(?:the|its|their|his|her|far|very|screen|stage) )*)?"
+    r"\b((?:top|upper|bottom|lower)[ -](?:left|right)|left|right|top|bottom|center|centre|middle)(?:wards?|most)?\b"
+    r"(?!-(?!to\b|hand\b)| (?:hand|foot|arm|leg|paw|wing|eye|away|next|behind|after|before|now)s?\b)",
     re.IGNORECASE,
 )
+_ROLES = {"from": "from"} | dict.fromkeys(("on", "at", "in", "along", "across", "near"), "at")
 
 
 @dataclass(frozen=True)
 class Phrase:
-    """A run of words that could name an object. It stands at prompt[start:end], with its determiner."""
+    """Words that could name an object. They stand at prompt[start:end], with their determiner."""
 
     start: int
     end: int
     label: str
     count: int | None  # as stated
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether it lacks a determiner, and so may well be no noun at all."""
+        return self.count is None and self.end - self.start == len(self.label)
 
-def phrases(prompt: str) -> Iterator[Phrase]:
+
+def phrase_runs(prompt: str) -> Iterator[list[Phrase]]:
+    """For each run of content words, its beginnings: "a red", "a red ball", "a red ball rolls"."""
     words = list(_WORD.finditer(prompt))
     plain = [word[0].lower() for word in words]
-    for first, word in enumerate(words):
-        opener = plain[first - 1] if first and prompt[words[first - 1].end() : word.start()] == " " else ""
-        count = int(opener) if opener.isdecimal() and len(opener) < 4 else _COUNTS.get(opener)
-        start = words[first - 1].start() if count or opener in _DETERMINERS else word.start()
-        if opener == "of" and first > 1:
-            count = _GROUPS.get(plain[first - 2])
+    joined = [index > 0 and not prompt[words[index - 1].end() : word.start()].strip() for index, word in enumerate(words)]
+    content = [word not in _JOINERS and word not in DETERMINERS and not word.isdecimal() for word in plain]
+    for first in range(len(words)):
+        if not content[first] or (joined[first] and content[first - 1]):
+            continue
+        before = plain[max(first - 2, 0) : first] if joined[first] else [""]
+        count = int(before[-1][:9]) if before[-1].isdecimal() else _COUNTS.get(before[-1])
+        start = words[first - 1 if count or before[-1] in DETERMINERS else first].start()
+        count = _GROUPS.get(before[0]) if before[-1] == "of" else count
+        run = []
         for last in range(first, min(first + _LONGEST_LABEL, len(words))):
-            gap = prompt[words[last - 1].end() : words[last].start()] if last > first else ""
-            if plain[last] in _JOINERS or plain[last] in _DETERMINERS or plain[last].isdecimal() or gap.strip():
+            if not content[last] or (last > first and not joined[last]):
                 break
-            is_group = plain[last] in _GROUPS and plain[last + 1 : last + 2] == ["of"]
-            if plain[last] not in _PICTURE and not is_group:
-                yield Phrase(start, words[last].end(), prompt[word.start() : words[last].end()], count)
+            if plain[last] in _GROUPS and plain[last + 1 : last + 2] == ["of"]:
+                run = []
+                break
+            run.append(Phrase(start, words[last].end(), prompt[words[first].start() : words[last].end()], count or None))
+        if run:
+            yield run
 
 
-def named_places(text: str) -> list[str]:
-    """The plan's names for the places in the text, in the order of travel."""
-    places: list[str] = []
-    for match in _PLACE.finditer(text):
-        place = (match["side"] or "center").lower()
-        if match["row"]:
-            place = f"{'top' if match['row'].lower() in ('top', 'upper') else 'bottom'} {match['column'].lower()}"
-        is_origin = re.search(r"\bfrom (the |its )?(far )?$", text[: match.start()], re.IGNORECASE)
-        places.insert(0 if is_origin and len(places) == 1 else len(places), place)
-    return places
+def named_places(text: str) -> list[tuple[str, str]]:
+    """Each place in the text, and whether something is "at" it, comes "from" it or goes "to" it."""
+    return [
+        (_ROLES.get(preposition.lower(), "to"), place_name(place))
+        for preposition, place in _PLACE.findall(re.sub(r"\bon top of\b|\bmiddle of (an?|nowhere)\b", "", text))
+    ]
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text)
+
+
+def noun_of(label: str) -> str:
+    return (words_of(label) or [label])[-1].lower()
 
 
 def slug(label: str, taken: Collection[str]) -> str:
