@@ -45,6 +45,7 @@ class Verb:
     gait: bool = False  # a way of getting about, which may only describe a journey that another relation makes
     steers: bool = False  # it takes a direction
     launches: bool = False  # what it sets going is aimed at whatever that thing meets next
+    passes: bool = False  # the source overlaps the target on its way, so the two are not solid to each other
     lands: bool = False  # it ends in contact
 
     @cached_property
@@ -83,6 +84,7 @@ class Act:
     host: Act | None = None  # the act whose journey this one describes or goes along with
     holder: int | None = None  # who has the source in hand
     in_touch: bool = False  # the parties need no run-up
+    close: bool = False  # they need only a short one
     fresh: bool = True  # no earlier act has moved the target
     ready: int = 0  # the run-up begins
     start: int = 0

@@ -80,7 +80,7 @@ class Plough(Move):
             return
         mover, other = stage.body(step.mover, start), stage.body(step.other, start)
         ticks = slice(start, step.end + 1)
-        advance = stage.travelled(step.other, start, min(start + TICKS // 10, step.end)).item(-1)
+        advance = stage.moved(step.other, start, min(start + TICKS // 10, step.end))
         axis = other.facing(mover)
         if dot(advance, axis) <= 0 < dot(mover.centre - other.centre, advance):  # it clips a corner
             axis = main_axis(advance)

@@ -97,7 +97,7 @@ class Relation(_Part):
 
 
 class Scene(_Part):
-    version: Literal[1] = 1
+    version: Annotated[int, Field(ge=1, le=VERSION)] = 1
     prompt: str = ""
     aspect: Annotated[float, Field(ge=0.01, le=100)] | None = None  # width / height of the picture it was drawn on
     objects: Annotated[tuple[SceneObject, ...], _at_most(MAX_OBJECTS, "objects")]

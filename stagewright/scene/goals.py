@@ -10,7 +10,8 @@ from .obstacles import is_taken
 from .stage import Stage, body_of
 
 Goal = Callable[[Stage, Step], complex]
-_ENOUGH_ROOM = 0.08
+ENOUGH_ROOM = 0.08
+_MOST_LOADS = 8
 
 
 def _parties(stage: Stage, step: Step, tick: int) -> tuple[Body, Body]:
@@ -21,6 +22,15 @@ def convoy(stage: Stage, step: Step) -> Body:
     """The mover at the step's start, with whoever is tied to it for the journey."""
     mover, other = _parties(stage, step, step.start)
     return mover.joined(other) if step.act.verb.tie == "rigid" and not step.runs_up else mover
+
+
+def laden(stage: Stage, step: Step) -> Body:
+    """The convoy with what the mover has in hand, all of which is to stay in view."""
+    body = convoy(stage, step)
+    for load, start, end in stage.loads[step.mover][:_MOST_LOADS]:
+        if start <= step.start < end:
+            body = body.joined(stage.body(load, start).moved(stage.moved(step.mover, start, step.start)))
+    return body
 
 
 def away(stage: Stage, step: Step) -> complex:
@@ -35,22 +45,22 @@ def towards(stage: Stage, step: Step) -> complex:
 def glancing(stage: Stage, step: Step) -> complex:
     """On the way that the other party was going when it struck."""
     axis = away(stage, step)
-    blow = unit(stage.centre.item(step.other, step.start) - stage.centre.item(step.other, max(step.start - 2, 0)))
+    blow = unit(stage.moved(step.other, step.start - 2, step.start))
     return blow if dot(blow, axis) > 0.5 else axis
 
 
 def roomy(stage: Stage, step: Step) -> complex:
-    """The way that the mover is going already, or else the side with more room."""
-    here, there = stage.centre.item(step.mover, step.start), stage.centre.item(step.mover, step.end)
-    if stage.free_from[step.mover] > step.start and abs(there - here) > NEAR:
-        return unit(there - here)
-    return RIGHT if here.real <= 0.5 else LEFT
+    """The way that the mover's keys take it, or else the side with more room."""
+    going = stage.moved(step.mover, step.start, step.end)
+    if stage.free_from[step.mover] > step.start and abs(going) > NEAR:
+        return unit(going)
+    return RIGHT if stage.body(step.mover, step.start).centre.real <= 0.5 else LEFT
 
 
 def forwards(stage: Stage, step: Step) -> complex:
     """Level and away from the other party, unless the frame ends there."""
     heading = away(stage, step)
-    clear = heading.real and stage.body(step.mover, step.start).room(heading) > 2 * _ENOUGH_ROOM
+    clear = heading.real and stage.body(step.mover, step.start).room(heading) > 2 * ENOUGH_ROOM
     return heading if clear and stage.free_from[step.mover] <= step.start else roomy(stage, step)
 
 
@@ -58,7 +68,7 @@ def escape(stage: Stage, step: Step) -> complex:
     """Away from the other party; when cornered, along the frame's edge."""
     mover, other = _parties(stage, step, step.start)
     heading = other.facing(mover)
-    if mover.room(heading) > 2 * _ENOUGH_ROOM:
+    if mover.room(heading) > 2 * ENOUGH_ROOM:
         return heading
     ways = (heading, unit(heading * (1 + 2j)), unit(heading * (1 - 2j)))
     return max(ways, key=lambda way: abs(mover.centre + mover.kept_in_view(0.4 * way) - other.centre))
@@ -67,10 +77,17 @@ def escape(stage: Stage, step: Step) -> complex:
 def ahead(distance: float, heading: Goal = roomy) -> Goal:
     def goal(stage: Stage, step: Step) -> complex:
         way = step.act.direction or heading(stage, step)
-        body = convoy(stage, step).moved(stage.travelled(step.mover, step.start, step.end).item(-1))
+        body = laden(stage, step).moved(stage.moved(step.mover, step.start, step.end))
         return body.kept_in_view(way * distance * step.act.pace)
 
     return goal
+
+
+def thrown(stage: Stage, step: Step) -> complex:
+    """Ahead and, out of a tall thrower's hand, down to the ground that the thrower stands on."""
+    mover, thrower = _parties(stage, step, step.start)
+    drop = max(thrower.bottom - mover.bottom, 0) if towers(thrower, mover) and not step.act.direction.imag else 0
+    return mover.kept_in_view(ahead(0.45, forwards)(stage, step) + DOWN * drop)
 
 
 def if_directed(distance: float) -> Goal:
@@ -99,8 +116,8 @@ def rebound(distance: float) -> Goal:
 
     def goal(stage: Stage, step: Step) -> complex:
         axis = away(stage, step)
-        given = clamp(dot(stage.travelled(step.other, step.start, step.end).item(-1), -axis) / 0.1, 0, 1)
-        came = unit(stage.centre.item(step.mover, step.start) - stage.centre.item(step.mover, max(step.start - 2, 0)))
+        given = clamp(dot(stage.moved(step.other, step.start, step.end), -axis) / 0.1, 0, 1)
+        came = unit(stage.moved(step.mover, step.start - 2, step.start))
         mirrored = came - 2 * dot(came, axis) * axis if dot(came, axis) < -0.5 else axis
         return stage.body(step.mover, step.end).kept_in_view(mirrored * distance * (1 - given))
 
@@ -114,7 +131,7 @@ def _wish(stage: Stage, step: Step, target: Body) -> complex:
         return body_of(stage.destinations[act.target]).centre - target.centre
     if act.aim is not None:
         return target.facing(stage.body(act.aim, act.end))
-    going = stage.travelled(act.target, act.start, act.end).item(-1)
+    going = stage.moved(act.target, act.start, act.end)
     return going if abs(going) > NEAR else act.direction
 
 
@@ -134,7 +151,7 @@ def berth(stage: Stage, step: Step, mover: Body, anchor: int, space: float = 0, 
 
     def suits(axis: complex, shift: complex) -> bool:
         placed = mover.moved(shift)
-        if side and (other if side > 0 else other.joined(placed)).room(axis * side) < _ENOUGH_ROOM:
+        if side and (other if side > 0 else other.joined(placed)).room(axis * side) < ENOUGH_ROOM:
             return False
         shows = placed.in_view() if axis == natural else Body(placed.centre, 0j).in_view()
         return not shift or (shows and not is_taken(stage, step, placed))
@@ -166,6 +183,14 @@ def on_top(stage: Stage, step: Step) -> complex:
     return mover.onto(other, DOWN)
 
 
+def at_foot(stage: Stage, step: Step) -> complex:
+    """On the ground beside the other party, off its nearer edge."""
+    mover, other = _parties(stage, step, step.end)
+    side = RIGHT if (step.act.direction.real or (mover.centre - other.centre).real) >= 0 else LEFT
+    across = max(dot(mover.onto(other, -side, 2 * NEAR), side), 0)
+    return mover.kept_in_view(side * across + DOWN * max(other.bottom - mover.bottom, 0))
+
+
 def within(stage: Stage, step: Step) -> complex:
     mover, other = _parties(stage, step, step.end)
     return complex(other.centre.real - mover.centre.real, other.bottom - mover.bottom)
@@ -180,7 +205,7 @@ def past(level: bool) -> Goal:
         axis = first.facing(anchor)
         if level and not axis.real:
             axis = RIGHT if anchor.centre.real >= first.centre.real else LEFT
-        shift = mover.onto(other, -axis, 0.06)
+        shift = Body(mover.centre, 0j).kept_in_view(mover.onto(other, -axis, 0.06))  # half of it shows, at least
         return shift.real if level else shift
 
     return goal
@@ -190,7 +215,7 @@ def raised(stage: Stage, step: Step) -> complex:
     """Up as far as a tall lifter reaches. What a keyed lifter has done already counts."""
     load, lifter = _parties(stage, step, step.start)
     height = clamp(load.top - lifter.top, 0.1, 0.25) if towers(lifter, load) else 0.22
-    done = -stage.travelled(step.mover, step.start, step.end).item(-1).imag
+    done = -stage.moved(step.mover, step.start, step.end).imag
     return stage.body(step.mover, step.end).kept_in_view(UP * max(height * step.act.pace - done, 0))
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from .acts import Act
 from .geometry import dot
-from .looks import Layer
 from .stage import Stage
 from .verbs import VERBS
 
@@ -14,7 +13,7 @@ def find_hosts(stage: Stage, acts: list[Act]) -> None:
     _join_mutual(acts)
     journeys: dict[int, list[Act]] = defaultdict(list)
     for act in acts:
-        if _passes(act):
+        if act.verb.passes:
             stage.solid[act.source, act.target] = stage.solid[act.target, act.source] = False
         for who in {act.source, *(act.party(move.who) for move in act.verb.moves if move.travels)}:
             journeys[who].append(act)
@@ -40,10 +39,6 @@ def _join_mutual(acts: list[Act]) -> None:
                 seen[act.source, act.target, act.verb.both_ways, act.span] = act
 
 
-def _passes(act: Act) -> bool:
-    return any(isinstance(move, Layer) for move in act.verb.moves)
-
-
 def _adopt(stage: Stage, who: int, acts: list[Act], host_is_later: bool) -> None:
     """Offers each of one object's acts to the journey just before it in this list."""
     host = travelling = None
@@ -59,7 +54,7 @@ def _adopt(stage: Stage, who: int, acts: list[Act], host_is_later: bool) -> None
             act.host = host
         elif verb.travels or (verb.run_up and not is_so_already(stage, act)):
             travelling, adjacent = act, not verb.gait
-            if not (verb.gait or _passes(act)):
+            if not (verb.gait or verb.passes):
                 host = act
 
 
@@ -71,11 +66,11 @@ def _describes(stage: Stage, act: Act, host: Act, adjacent: bool, host_is_later:
     apart = act.span and host.span and (act.span[1] < host.span[0] or host.span[1] < act.span[0])
     if apart or (act.span and (act.direction or not act.verb.gait)):
         return False
-    if _passes(act):
+    if act.verb.passes:
         landmark = stage.body(act.target, 0)
         along = (landmark.centre - here.centre).real
         on_the_way = along * way.real > 0 and abs(along) < abs(way.real) and here.gaps(landmark)[1] < 0
-        return name != "go into" and host.source == act.source and on_the_way
+        return name != "go into" and host.source == act.source and on_the_way and len(stage.keys[act.source]) == 1
     if host.source == host.target:
         return False
     if name in ("approach", "reach"):

@@ -1,6 +1,7 @@
 """The one door from text to a Scene. Whatever is wrong comes out as one message with the place and the fix."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..errors import StagewrightError
 from .document import MAX_BYTES, VERSION, Scene
 
 _FAULTS_SHOWN = 5
+_FENCED = re.compile(rb"\s*```\w{0,9}(.*)```\s*", re.DOTALL)  # as copied from a chat
 _PLAIN_WORDS = {
     "missing": "is missing. Add it",
     "extra_forbidden": "is not a field of a scene. Check its spelling, or remove it",
@@ -29,8 +31,11 @@ def parse_scene(text: str | bytes, source: str = "scene") -> Scene:
     raw = text.encode(errors="replace") if isinstance(text, str) else text
     if len(raw) > MAX_BYTES:
         raise StagewrightError(f"{source} is past the limit of {MAX_BYTES // 2**20} MB. Use fewer keys.")
+    if not raw.strip():
+        raise StagewrightError(f"{source} is empty. Draw a scene, or paste one's JSON.")
+    fenced = _FENCED.fullmatch(raw)
     try:
-        document = json.loads(raw)
+        document = json.loads(fenced[1] if fenced else raw)
     except json.JSONDecodeError as error:
         raise StagewrightError(
             f"{source} is not valid JSON: {error.msg}, at line {error.lineno}, column {error.colno}. Check the "

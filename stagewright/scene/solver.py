@@ -54,12 +54,20 @@ def _check(stage: Stage, act: Act) -> None:
         stage.note(act, target, act.end, f"is taken out of the frame by the path of {source}")
 
 
+def _end_of(stage: Stage, act: Act) -> int:
+    """A hold with no span lasts for as long as the two stay together."""
+    if act.span or act.failed or not act.verb.lasts:
+        return act.end
+    apart = stage.gaps(act.source, act.target, act.start, TICKS) > NEAR
+    return act.start + int(apart.argmax()) if apart.any() else TICKS
+
+
 def _spans(stage: Stage, acts: list[Act]) -> np.ndarray:
     given = np.array([relation.span or (0, 1) for relation in stage.scene.relations], float).reshape(-1, 2)
     ticks: dict[int, tuple[int, int]] = {}
     for act in acts:
         start, end = ticks.get(act.relation, (TICKS, 0))
-        ticks[act.relation] = (min(start, act.start), max(end, act.end))
+        ticks[act.relation] = (min(start, act.start), max(end, _end_of(stage, act)))
     spans = given.copy()
     spans[list(ticks)] = np.reshape(list(ticks.values()), (-1, 2)) / TICKS
     return np.where(abs(spans - given) < 0.6 / TICKS, given, spans)  # a span that was only rounded stays as written

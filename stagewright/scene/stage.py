@@ -1,7 +1,7 @@
 """Every object's track while relations are solved, on a clock of ticks that is the same for any length of video."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,7 @@ from .geometry import NEAR, Body, corners, gap
 from .keyframes import interpolate
 
 TICKS = 240  # twentieths, thirds and the frames of an 81- or 121-frame video all fall on a tick
+BRISK = TICKS // 8  # the least time that a run-up, or a relation fitted between others, should get
 _TIMES = np.arange(TICKS + 1) / TICKS
 _THINNEST = 1e-10
 
@@ -62,6 +63,7 @@ class Stage:
         self.free_from = [0] * count  # the tick of the last key
         self.destinations: dict[int, Key] = {}
         self.solid = (self.depth[:, :1] == self.depth[:, 0]) & ~np.eye(count, dtype=bool)  # [N, N], to each other
+        self.loads: dict[int, list[tuple[int, int, int]]] = defaultdict(list)  # by holder: what, from when, until when
         self.unsolved_from = np.full(count, TICKS)  # the tick at which each object's next step starts
         self.bounds = np.zeros((4, count))  # x0, y0, x1, y1 of all the ground that each object covers
         self.notes: dict[int, Note] = {}
@@ -92,6 +94,9 @@ class Stage:
 
     def travelled(self, who: int, start: int, end: int) -> np.ndarray:
         return self.centre[who, start : end + 1] - self.centre[who, start]
+
+    def moved(self, who: int, start: int, end: int) -> complex:
+        return self.centre.item(who, end) - self.centre.item(who, max(start, 0))
 
     def keyed_to_move(self, who: int, start: int, end: int = TICKS) -> bool:
         return self.free_from[who] > start and bool(abs(self.travelled(who, start, end)).max() > NEAR)

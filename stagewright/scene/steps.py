@@ -21,6 +21,7 @@ class _Plan:
         self.stage = stage
         self.steps: dict[Act, list[Step]] = defaultdict(list)
         self.claimed = np.zeros((len(stage.keys), TICKS + 1), bool)  # [who, tick]: on the move from this tick
+        self.staying = np.zeros_like(self.claimed)
 
     def add(self, act: Act, move: Move, mover: int, other: int, start: int, end: int) -> None:
         self.steps[act].append(Step(act, move, mover, other, start, end, runs_up=start < act.start))
@@ -58,7 +59,7 @@ class _Plan:
             if verb.tie:
                 self.add(act, Tie(optional=True), act.source, act.target, start, end)
             elif verb.idles and act.span:
-                self.claimed[act.source, start:end] = True
+                self.claimed[act.source, start:end] = self.staying[act.source, start:end] = True
         elif verb.moves:
             self.stage.note(
                 act, act.source, start, "has no time left for it. Give it an earlier span, or fewer things to do"
@@ -78,6 +79,8 @@ class _Plan:
     def _add_force(self, act: Act) -> None:
         stage, verb, source, target, start, end = self.stage, act.verb, act.source, act.target, act.start, act.end
         busy = self.is_busy(target, start, end)
+        if busy and 2 * self.staying[target, start:end].sum() > end - start:
+            stage.note(act, target, start, "is told to stay put then. Change one of the two spans")
         free = not busy and stage.free_from[target] <= start and target not in stage.destinations
         source_leads = free and self.is_led(source, start, end)
         ploughs = source_leads and verb.side > 0
@@ -90,7 +93,9 @@ class _Plan:
             self.steps[act].append(Step(act, Plough(), target, source, start, max(end, stage.free_from[source])))
             self.claimed[target, start:end] = True
         elif verb.tie and not source_leads:
-            self._add_tie(act, source, target, start, min(end, self._arrival(act)), verb.tie == "loose")
+            shunts = act.onward and act.onward.verb.tie == verb.tie == "behind"  # A pushes B, which pushes C
+            until = act.onward.end if act.onward and shunts else min(end, self._arrival(act))
+            self._add_tie(act, source, target, start, until, verb.tie == "loose")
 
     def add_grip(self, act: Act) -> None:
         """What was taken hold of goes along until its span is over or something else moves it."""
@@ -105,9 +110,8 @@ class _Plan:
             holder, load = load, holder
         taken = self.claimed[load, start:end]
         end = start + int(taken.argmax()) if taken.any() else end
-        if lasting and not act.span:
-            act.end = max(end, act.end)
         if end > start:
+            self.stage.loads[holder].append((load, start, end))
             self.add(act, Tie(optional=not lasting or act.runner != act.source), load, holder, start, end)
 
 

@@ -3,23 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from .acts import Act
-from .document import Key
-from .geometry import NEAR, TOUCH, corners
+from .destinations import open_keys
+from .geometry import NEAR, TOUCH, dot
+from .goals import ENOUGH_ROOM
 from .hosts import find_hosts, is_so_already
-from .stage import TICKS, Stage, body_of
-from .verbs import VERBS, read_action, words_of
-
-_SHORTEST_JOURNEY = 0.1  # of the clip, between two keys, for relations to shape it
+from .stage import TICKS, Stage
+from .verbs import VERBS, find_verb, read_action, words_of
 
 
 def tell_story(stage: Stage) -> list[Act]:
     """In the order in which they happen."""
     acts = list(_follow_loads(stage, _in_order(stage, list(_read_acts(stage)))))
     find_hosts(stage, acts)
-    _free_destinations(stage, acts)
+    open_keys(stage, acts)
     _link(stage, acts)
     return acts
 
@@ -35,7 +32,10 @@ def _read_acts(stage: Stage) -> Iterator[Act]:
         named = next((by_noun[word] for word in words[1:] if word in by_noun and word not in names), None)
         if source == target and named is not None:  # "walks to the door", drawn on the walker
             target, named = named, None
-        phrases = read_action(relation.action, source == target, names)
+        action = relation.action if source == target else f"{relation.action} it"  # "swims in it" is no entrance
+        if source != target and _roams_over(stage, action, source, target):
+            target = source
+        phrases = read_action(action, source == target, names)
         t = relation.span[0] if relation.span else 0
         if not phrases:
             stage.note_relation(index, source, t, "is not moved by it, as it is no known verb. It is kept as text")
@@ -48,6 +48,15 @@ def _read_acts(stage: Stage) -> Iterator[Act]:
             span = _part_of(relation.span, *((place, len(phrases)) if "then" in words else (0, 1)))
             act = Act(index, verb, *parties, span, phrase.direction, phrase.pace, phrase.returns, named)
             yield act if verb.paired else replace(act, target=act.source, aim=None)
+
+
+def _roams_over(stage: Stage, action: str, source: int, target: int) -> bool:
+    """ "Drives along" a road or "swims in" a pool that it is on already: the target is only the place."""
+    mover, place = stage.body(source, 0), stage.body(target, 0)
+    if place.area < 2 * mover.area or mover.gap(place) > NEAR or mover.gaps(place)[0] > -mover.half.real:
+        return False
+    alone, joined = find_verb(action, solo=True), find_verb(action, solo=False)
+    return bool(alone and alone.gait and joined and joined.name in ("approach", "jump on", "pass in front of"))
 
 
 def _part_of(span: tuple[float, float] | None, place: int, parts: int) -> tuple[int, int] | None:
@@ -120,37 +129,10 @@ def _follow_loads(stage: Stage, acts: list[Act]) -> Iterator[Act]:
         yield act
 
 
-def _free_destinations(stage: Stage, acts: list[Act]) -> None:
-    """Two keys are a start and a destination. What is pushed, thrown or jumps gets there in the verb's own way."""
-    for act in acts:
-        who, keys = act.subject, stage.keys[act.subject]
-        if act.verb.name == "enter" and not act.host:
-            _key_entrance(stage, act)
-        leaps = act.verb.name in ("jump", "bounce", "jump over")
-        if act.host or len(keys) != 2 or not (leaps or (act.verb.forces and keys[0].box != keys[1].box)):
-            continue
-        first, last = keys
-        in_time = not act.span or (first.t * TICKS < act.span[1] and act.span[0] < (last.t - NEAR) * TICKS)
-        if first.ease != "hold" and last.t - first.t >= _SHORTEST_JOURNEY and in_time:
-            if act.verb.forces and first.t >= _SHORTEST_JOURNEY:
-                continue  # it waits for its first key anyway, and the source can be there by then
-            stage.destinations[who] = last
-            stage.set_keys(who, [first])
-
-
-def _key_entrance(stage: Stage, act: Act) -> None:
-    """An object first keyed in view, some way into the clip, comes in from outside to that key."""
-    first = stage.keys[act.source][0]
-    t, body = act.span[0] / TICKS if act.span else 0, body_of(first)
-    if body.in_view() and first.t - t >= NEAR:
-        box = corners(np.array(body.centre + body.outside(-act.direction)), np.array(body.half))
-        stage.set_keys(act.source, [Key.model_construct(t=t, box=tuple(box), ease="out"), *stage.keys[act.source]])
-        act.verb, act.span = VERBS["stay"], (round(t * TICKS), round(first.t * TICKS))
-
-
 def _link(stage: Stage, acts: list[Act]) -> None:
     """Aims what is launched at the next thing that it meets, and sees who is in touch from the outset."""
     latest: dict[int, Act] = {}
+    openers = []
     for act in acts:
         if act.host or not (act.verb.travels or act.verb.run_up):
             continue
@@ -161,11 +143,26 @@ def _link(stage: Stage, acts: list[Act]) -> None:
             if act.verb.run_up:
                 earlier.onward, act.in_touch = act, True
         act.fresh = act.target not in latest
-        if act.fresh and act.source not in latest and len(stage.keys[act.source]) == 1:
-            gap = stage.body(act.source, 0).gap(stage.body(act.target, 0))
-            act.in_touch |= gap <= (NEAR if act.verb.keeps else TOUCH) and not act.verb.side
-        if act.verb.travels or not act.in_touch:
+        if act.fresh and act.source not in latest:
+            openers.append(act)
+        pursuit = latest.get(act.source)
+        act.close = bool(pursuit and pursuit.verb.name in ("chase", "follow") and pursuit.target == act.target)
+        if not is_so_already(stage, act):
             latest |= dict.fromkeys(act.cast, act)
+    for act in openers:
+        act.in_touch |= _is_in_place(stage, act)
+
+
+def _is_in_place(stage: Stage, act: Act) -> bool:
+    """Whether the source is drawn touching the target, and on a side from which it can act."""
+    source, target = stage.body(act.source, 0), stage.body(act.target, 0)
+    if len(stage.keys[act.source]) > 1 or source.gap(target) > (NEAR if act.verb.keeps else TOUCH):
+        return False
+    heading = source.facing(target) * act.verb.side
+    sent = act.aim is not None or act.target in stage.destinations or len(stage.keys[act.target]) > 1
+    return not heading or (
+        not sent and target.room(heading) > ENOUGH_ROOM and dot(act.direction or heading, heading) > 0
+    )
 
 
 def _can_aim(stage: Stage, launch: Act, act: Act) -> bool:

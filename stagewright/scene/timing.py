@@ -6,11 +6,10 @@ import numpy as np
 
 from .acts import Act
 from .geometry import NEAR, TOUCH
-from .stage import TICKS, Stage, tick_after, tick_before
+from .stage import BRISK, TICKS, Stage, tick_after, tick_before
 
 _RUN_UP_WEIGHT = 0.55  # beside a verb's length
 _SHORTEST = TICKS // 20  # an action, where there is time
-_BRISK = TICKS // 8  # the least time that a run-up, or a relation fitted between others, should get
 _LONGEST_RUN_UP = TICKS // 2
 
 Window = tuple[int, int]
@@ -23,9 +22,9 @@ def schedule(stage: Stage, acts: list[Act]) -> None:
     for act in own:
         span = act.span or _span_from_keys(stage, act)
         if span:
-            act.start, act.end = span[0], min(max(span[1], span[0] + _SHORTEST), TICKS)
+            act.start = _keyed_contact(stage, act, *span) or span[0]
+            act.end = min(max(span[1], act.start + (_SHORTEST if act.start == span[0] else BRISK)), TICKS)
             fixed.add(act)
-            act.start = _keyed_contact(stage, act, act.start, act.end) or act.start
         else:
             windows[act] = _window_from_keys(stage, act)
     _narrow(own, fixed, windows)
@@ -39,7 +38,8 @@ def schedule(stage: Stage, acts: list[Act]) -> None:
 def _span_from_keys(stage: Stage, act: Act) -> Window | None:
     """When the keys already make the act's journey, it takes their time."""
     who = act.subject
-    if len(stage.keys[who]) == 1 or not (act.verb.gait or act.verb.forces):
+    crosses = act.verb.passes and stage.gaps(who, act.target, 0, TICKS).min() < 0
+    if len(stage.keys[who]) == 1 or not (act.verb.gait or act.verb.forces or crosses):
         return None
     moving = (abs(np.diff(stage.centre[who])) > 1e-9).nonzero()[0]
     if not moving.size or (act.verb.forces and moving[0] == 0):
@@ -74,14 +74,14 @@ def _window_from_keys(stage: Stage, act: Act) -> Window:
         low, high = 0, TICKS
     if act.subject in stage.destinations:
         high = max(min(high, tick_before(stage.destinations[act.subject].t)), low)
-    contact = None if act.in_touch else _keyed_contact(stage, act, low, high)
+    contact = None if act.in_touch else _keyed_contact(stage, act, low, max(high - _SHORTEST, low))
     if contact is not None:
         act.in_touch = True
         return contact, high
     if not act.verb.moves and (act.in_touch or not act.verb.run_up):
         return low, high
     frees = (stage.free_from[who] for who in (act.subject, act.runner))
-    return max([low, *(tick for tick in frees if tick <= high - _BRISK)]), high
+    return max([low, *(tick for tick in frees if tick <= high - BRISK)]), high
 
 
 def _narrow(acts: list[Act], fixed: set[Act], windows: dict[Act, Window]) -> None:
@@ -104,7 +104,7 @@ def _narrow(acts: list[Act], fixed: set[Act], windows: dict[Act, Window]) -> Non
         elif act in windows and _weight(act):
             first, last = windows[act]
             low, high = max(first, lows[act]), min(last, *(before.get(who, TICKS) for who in act.cast))
-            if high - low < _BRISK:
+            if high - low < BRISK:
                 low, high = _longest_gap(np.any([taken[who] for who in act.cast], axis=0), first, last)
             windows[act] = (low, high)
 
@@ -113,11 +113,11 @@ def _longest_gap(taken: np.ndarray, low: int, high: int) -> Window:
     edges = np.array([low - 1, *(low + taken[low:high].nonzero()[0]), high])
     widest = np.diff(edges).argmax()
     first, last = int(edges[widest]) + 1, int(edges[widest + 1])
-    return (first, last) if last - first >= _BRISK else (low, high)
+    return (first, last) if last - first >= BRISK else (low, high)
 
 
 def _run_up_weight(act: Act) -> float:
-    return _RUN_UP_WEIGHT if act.verb.run_up and not act.in_touch else 0
+    return _RUN_UP_WEIGHT / (4 if act.close else 1) if act.verb.run_up and not act.in_touch else 0
 
 
 def _weight(act: Act) -> float:
@@ -150,15 +150,17 @@ def _add_run_ups(stage: Stage, acts: list[Act]) -> None:
     latest: dict[int, Act] = {}
     for act in sorted(acts, key=lambda act: act.start):
         act.ready, runner = act.start, act.runner
-        if act.verb.run_up and not act.in_touch and stage.free_from[runner] < act.start + _BRISK:
+        if act.verb.run_up and not act.in_touch and stage.free_from[runner] < act.start + BRISK:
             free = max(stage.free_from[runner], tick_after(stage.shown[runner, 0]), act.start - _LONGEST_RUN_UP)
             if earlier := latest.get(runner):
-                blends = earlier.verb.gait and earlier.end > act.start - _BRISK
+                blends = earlier.verb.gait and earlier.end > act.start - BRISK
                 free = max(free, earlier.start if blends else min(earlier.end, act.start))
             act.ready = min(free, act.end)
             if act.span or act.start == 0:
-                borrowed = min(act.ready + _BRISK * 2, act.start + (act.end - act.start) * 2 // 5)
-                act.start = borrowed if act.start - act.ready < _BRISK // 2 else act.start
+                borrowed = min(
+                    act.ready + (BRISK if act.ready else 2 * BRISK), act.start + (act.end - act.start) * 2 // 5
+                )
+                act.start = borrowed if act.start - act.ready < BRISK // 2 else act.start
             act.ready = min(act.ready, act.start)
         if act.verb.travels or act.verb.tie or act.verb.idles:
             latest |= dict.fromkeys({act.source, act.subject}, act)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .acts import Move, Step
 from .geometry import DOWN, MIDDLE, NEAR, TOUCH, UP, Body, clamp, dot, ease, unit
-from .goals import Goal, berth, convoy
+from .goals import Goal, berth, convoy, laden, towers
 from .keyframes import EASES
 from .obstacles import Course
 from .stage import Stage, body_of, ramp
@@ -18,7 +18,7 @@ HELD_BY_KEYS = "follows its keys, which do something else. Remove the keys there
 
 
 def _under_ceiling(stage: Stage, step: Step, shifts: np.ndarray, profile: np.ndarray, height: float) -> np.ndarray:
-    headroom = stage.body(step.mover, step.start).top + shifts.imag
+    headroom = laden(stage, step).top + shifts.imag
     return UP * profile * clamp((headroom / np.maximum(profile, 1e-9))[profile > 0.1].min(initial=1), NEAR, height)
 
 
@@ -101,6 +101,9 @@ class Go(Move):
         act, (first, last) = step.act, self.speeds
         if step.arrives and (keyed := stage.keys[step.mover][0].ease) != "linear":
             return EASES[keyed](u)
+        if step.arrives and act.verb.tie and stage.keyed_to_move(step.other, step.end - len(u) + 1, step.end):
+            paces = abs(np.diff(stage.centre[step.other, step.end - len(u) + 1 : step.end + 1])).cumsum()
+            return np.append(0, paces / paces[-1])  # in step with a keyed pusher
         if act.returns and not step.arrives:
             return ease(1 - abs(1 - 2 * u))
         if act.verb.tie and act.ready == act.start:  # no run-up, so no speed to carry on with
@@ -115,7 +118,7 @@ class Go(Move):
         return shifts + self.shape(stage, step, u, shifts) if self.shape else shifts
 
     def _check_room(self, stage: Stage, step: Step, shift: complex, limit: str) -> None:
-        moves = abs(shift + stage.travelled(step.mover, step.start, step.end).item(-1)) > 2 * TOUCH
+        moves = abs(shift + stage.moved(step.mover, step.start, step.end)) > 2 * TOUCH
         if not (moves or self.seeks or self.optional or self.may_stay or self.shape or self._is_aimed(step)):
             stage.note(step.act, step.mover, step.start, f"has no room to move: it is at {limit}")
 
@@ -198,10 +201,12 @@ class Orbit(Move):
             inwards = unit(MIDDLE - hub) or UP
             hub += radius * complex(inwards.real / aspect, inwards.imag)
         else:
-            hub, least = other.centre, 1.45 * (mover.half + other.half)
+            hub, least = other.centre, 1.45 * (mover.half + other.half) + NEAR * (1 + 1j)
             offset = mover.centre - hub
             radius = abs(complex(offset.real * aspect, offset.imag))
         room = MIDDLE - mover.half - complex(abs(hub.real - 0.5), abs(hub.imag - 0.5))
-        if room.imag < least.imag:  # no room to go over and under, so it goes behind and in front, on the ground
+        if towers(other, mover) and abs(other.bottom - mover.bottom) < 0.06:  # round the foot of a tree
+            hub, room = complex(hub.real, mover.centre.imag), complex(room.real, 0)
+        if room.imag < least.imag:  # no way over and under, so it goes behind and in front, on the ground
             least, hub = complex(least.real, 0.04), hub + DOWN * Body(hub, mover.half + 0.04j).inside().imag
         return hub, complex(clamp(radius / aspect, least.real, room.real), clamp(radius, least.imag, room.imag))

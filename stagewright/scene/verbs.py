@@ -27,12 +27,12 @@ _PAST = _table(
     "flee: fled; sit: sat; stand: stood; take: took, taken; strike: struck; go: went, gone; come: came; "
     "ride: rode, ridden; drive: drove, driven; sink: sank, sunk; spin: spun; creep: crept; bring: brought; "
     "lead: led; leap: leapt; lay: laid; fling: flung; shoot: shot; get: got; hide: hid, hidden; wear: wore, worn; "
-    "bite: bitten; sleep: slept; speed: sped; spring: sprang; dive: dove; lie: lying; bear: borne"
+    "bite: bitten; sleep: slept; speed: sped; spring: sprang; dive: dove; lie: lying"
 )
 # What a way of getting about means with these words after it. The first that fits counts.
 _WITH_ANOTHER = _table(
     "pass in front of: in front; pass behind: behind, under, beneath; flee: away, from, off, out; chase: after; "
-    "circle: around, round, circles; jump over: over, above; pass in front of: past, across, through, by; "
+    "circle: around, round, circles; jump over: over, above; pass in front of: past, across, along, through, by; "
     "go into: inside; hit: into, against; jump on: onto, on, upon; follow: with, alongside; "
     "approach: to, toward, towards, at, near, closer, beside"
 )
@@ -151,7 +151,8 @@ def _phrase(before: list[str], clause: list[str], solo: bool) -> Phrase | None:
     passive = "by" in rest and not clause[0].endswith(("ing", "s")) and (acted_on or not goes_by)
     verb = named if passive else _qualified(named, rest, solo)
     if not (verb.solo if solo else verb.paired and not verb.gait):
-        verb = VERBS.get(verb.otherwise, verb)
+        transitive = verb.name != "move" or clause[0].startswith(("mov", "shift"))  # one moves a box, but goes to it
+        verb = VERBS.get(verb.otherwise, verb) if transitive else VERBS["approach"]
     turning = next((form for form in _THERE_AND_BACK if _has(rest, form)), "")
     direction = _direction(turning.split()[:1] if turning and turning != "and back" else rest)
     if not (verb.solo or verb.steers or verb.name == "turn" or "of" in rest):  # "walks up to" names no side

@@ -17,6 +17,7 @@ _WALK_UP = Go(beside(), seeks=True)
 _LEAN_IN = Go(beside(), (0, 0.7), seeks=True)
 _CHARGE = Go(beside(), (0, 1.6), seeks=True)
 _CLIMB_ON = Go(goals.on_top, shape=arc(0.08, eased=True), who="target", seeks=True)
+_GO_PAST = Go(goals.past(level=False), seeks=True)
 _RUN_AHEAD = Go(ahead(0.4, goals.escape), who="target", optional=True)
 
 
@@ -31,7 +32,7 @@ def _solo(name: str, also: str, *moves: Move, **traits: Any) -> Verb:
 _FORCES = (
     Verb(
         "push",
-        "shove, nudge, bulldoze, dribble, wheel",
+        "shove, nudge, bulldoze, dribble",
         (Go(ahead(0.35, goals.away), _FOLLOWING_THROUGH, stops=True, who="target"),),
         (_LEAN_IN,),
         otherwise="move", side=1, tie="behind", steers=True, launches=True,
@@ -86,7 +87,7 @@ _FORCES = (
         (_WALK_UP,),
         otherwise="fall", length=0.35,
     ),
-    Verb("support", "bear, prop", (), (_CLIMB_ON,), keeps=True, length=0.7),
+    Verb("support", "prop up", (), (_CLIMB_ON,), keeps=True, length=0.7),
     Verb(
         "rest on",
         "sit on, stand on, lie on, stay on, sleep on, balance on, sit in, lie in, rest in, stand in",
@@ -97,7 +98,7 @@ _FORCES = (
     Verb(
         "throw",
         "toss, hurl, fling, lob, launch, pitch",
-        (Go(ahead(0.45, goals.forwards), _STEADY, arc(0.25), stops=True, who="target"),),
+        (Go(goals.thrown, _STEADY, arc(0.25), stops=True, who="target"),),
         (_WALK_UP,),
         otherwise="jump", length=0.55, steers=True, launches=True,
     ),
@@ -114,7 +115,7 @@ _FORCES = (
     ),
     Verb(
         "kick",
-        "knock, bat, shoot, flick, topple",
+        "knock, shoot, flick, topple",
         (Go(ahead(0.45, goals.glancing), _SKIDDING, stops=True, who="target"),),
         (_CHARGE,),
         length=0.5, side=1, steers=True, launches=True,
@@ -147,7 +148,7 @@ _FORCES = (
 )  # fmt: skip
 
 _JOURNEYS = (
-    Verb("reach", "touch, tap, pat, pet, sniff, kiss, arrive", (_WALK_UP,), both_ways="meet", lands=True),
+    Verb("reach", "touch, tap, pat, sniff, kiss, arrive", (_WALK_UP,), both_ways="meet", lands=True),
     Verb("approach", "near, visit", (Go(beside(0.04), seeks=True),), otherwise="grow", both_ways="meet"),
     Verb(
         "flee",
@@ -158,13 +159,13 @@ _JOURNEYS = (
     Verb("chase", "pursue, hunt", (_RUN_AHEAD, Trail(0.02)), otherwise="run", steers=True),
     Verb("follow", "trail, track, accompany, stalk", (_RUN_AHEAD, Trail(0.15)), otherwise="walk", steers=True),
     Verb("lead", "guide", (_RUN_AHEAD, Trail(0.15)), otherwise="walk", flipped=True, steers=True),
-    Verb("pass in front of", "pass, overtake, cross", (Go(goals.past(False), seeks=True), Layer(-1)), otherwise="move"),
-    Verb("pass behind", "", (Go(goals.past(False), seeks=True), Layer(1)), otherwise="move"),
-    Verb("go into", "hide", (Go(goals.within, seeks=True), Layer(1)), otherwise="enter"),
+    Verb("pass in front of", "pass, overtake, cross", (_GO_PAST, Layer(-1)), otherwise="move", passes=True),
+    Verb("pass behind", "", (_GO_PAST, Layer(1)), otherwise="move", passes=True),
+    Verb("go into", "hide", (Go(goals.within, seeks=True), Layer(1)), otherwise="enter", passes=True),
     Verb(
         "jump over",
         "hurdle, vault",
-        (Go(goals.past(True), _STEADY, arc(0.15, clears=True), seeks=True),),
+        (Go(goals.past(level=True), _STEADY, arc(0.15, clears=True), seeks=True),),
         otherwise="jump", length=0.55,
     ),
     Verb(
@@ -174,6 +175,12 @@ _JOURNEYS = (
         otherwise="jump", length=0.45, lands=True,
     ),
     Verb("fall on", "", (Go(goals.on_top, _GATHERING, seeks=True),), otherwise="fall", length=0.5, lands=True),
+    Verb(
+        "get off",
+        "jump off, leap off, hop off, fall off, fall from, roll off, slide off, climb off, climb down, dismount",
+        (Go(goals.at_foot, _STEADY, arc(0.1), seeks=True),),
+        otherwise="fall", length=0.45,
+    ),
     Verb("circle", "orbit, revolve, encircle, loop", (Orbit(),), solo=True),
     Verb(
         "meet",

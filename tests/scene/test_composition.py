@@ -155,9 +155,40 @@ def test_a_pusher_goes_round_to_push_the_way_asked():
         ({"a": standing(0.95, 0.8, 0.1, 0.1)}, [("a", "moves right")], {}, "a", "no room"),
         (ROW, [("a", "pushes", "b", [0.5, 1])], {"b": {"visible": [0, 0.2]}}, "b", "not visible"),
         (ROW, [("a", "jumps", "a", [1, 1])], {}, "a", "no time"),
+        (ROW, [("a", "pushes", "b", [0.5, 1]), ("b", "sits", "b", [0, 1])], {}, "b", "stay put"),
         (ROW, [("a", "enters")], {}, "a", "in view already"),
     ],
 )
 def test_what_cannot_happen_is_reported(objects, story, extras, who, words):
     ((name, message),) = Shot(objects, *story, **extras).notes
     assert name == who and words in message
+
+
+def test_a_push_from_a_drawn_touch_starts_at_once():
+    shot = Shot({"a": standing(0.23, 0.8, 0.08, 0.14), "b": ROW["b"]}, ("a", "pushes", "b"))
+    assert shot.spans == [[0, FRAMES - 1]] and shot.moved("b")[-1] == pytest.approx(0.35)
+
+
+def test_one_push_shunts_a_row():
+    shot = Shot(ROW, ("a", "pushes", "b"), ("b", "pushes", "c"))
+    assert shot.moved("c")[-1].real > 0.3 and max(shot.gap("a", "b")[-1], shot.gap("b", "c")[-1]) < 1e-6
+
+
+def test_a_thing_in_hand_stays_in_view_and_a_thrown_one_comes_down():
+    objects = {"man": standing(0.4, 0.9, 0.12, 0.55), "cup": standing(0.48, 0.6, 0.05, 0.09)}
+    assert Shot(objects, ("man", "holds", "cup"), ("man", "runs right")).stays_in_view("cup")
+    assert Shot(objects, ("man", "throws", "cup")).boxes["cup"][-1, 3] == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("action", ["drives along", "rolls across", "is walking on", "swims in"])
+def test_a_place_is_moved_about_in(action):
+    shot = Shot({"a": ROW["a"], "road": [0, 0.6, 1, 1]}, ("a", action, "road"))
+    assert shot.moved("a")[-1].real > 0.35 and shot.is_still("road") and shot.notes == []
+
+
+def test_onto_a_table_and_off_again():
+    shot = Shot(
+        {"cat": ROW["a"], "table": ROOM["table"]}, ("cat", "jumps onto", "table"), ("cat", "jumps off", "table")
+    )
+    assert shot.rests_on("cat", "table", shot.spans[0][1]) and shot.boxes["cat"][-1, 3] == pytest.approx(0.9)
+    assert shot.gap("cat", "table").min() > -0.03

@@ -34,6 +34,11 @@ def test_files_as_windows_saves_them(encoding):
     assert parse_scene(text.encode(encoding)) == parse_scene("\ufeff" + text) == read_scene(EXAMPLE)
 
 
+def test_a_scene_as_copied_from_a_chat():
+    text = EXAMPLE.read_text().replace('"version": 1', '"version": "1"')
+    assert parse_scene(f"```json\n{text}\n```\n") == read_scene(EXAMPLE)
+
+
 @pytest.mark.parametrize(
     ("document", "words"),
     [
@@ -68,10 +73,11 @@ def test_faults_name_the_input_the_place_and_the_fix(document, words):
     [
         ('{"objects": [\n,]}', "not valid JSON.*line 2"),
         ('{"prompt": "café"}'.encode("cp1252"), "Save it as UTF-8"),
+        (" \n", "is empty"),
         ("[" * 100_000, "far too long"),
         (" " * (8 * 2**20 + 1), "limit of 8 MB"),
     ],
-    ids=["syntax", "encoding", "nesting", "size"],
+    ids=["syntax", "encoding", "empty", "nesting", "size"],
 )
 def test_unreadable_text(text, words):
     with pytest.raises(StagewrightError, match=words):

@@ -135,3 +135,21 @@ def test_keys_that_do_what_the_verb_says_are_no_conflict(action):
     path = {"a": {0: at(0.1), 0.6: at(0.6, size=0.2)} if action != "grows" else {0: at(0.1), 1: at(0.6, size=0.2)}}
     shot = Shot(path, ("a", action))
     assert shot.notes == [] and np.array_equal(shot.boxes["a"], Shot(path).boxes["a"])
+
+
+@pytest.mark.parametrize("span", [None, [0.4, 1]])
+@pytest.mark.parametrize("stop", [0.4, 0.7], ids=["at the ball", "beyond it"])
+def test_arrows_drawn_for_both_the_pusher_and_the_ball(stop, span):
+    objects = {"dog": {0: at(0.1), 1: at(stop)}, "ball": {0: at(0.5), 1: at(0.8)}}
+    shot = Shot(objects, ("dog", "pushes", "ball", span))
+    assert shot.first_touch("dog", "ball") < shot.first_move("ball") < 130 and shot.gap("dog", "ball").min() > -0.005
+    assert np.allclose(shot.motion.boxes[:, -1], [at(stop), at(0.8)]) and shot.notes == []
+
+
+@pytest.mark.parametrize("stop", [0.4, 0.7])
+def test_a_keyed_path_passes_in_front_whenever_it_crosses(stop):
+    objects = {"dog": {0: at(0.1), 1: at(stop)}, "ball": at(0.5), "cat": at(0.25, 0.75)}
+    shot = Shot(objects, ("dog", "pushes", "ball"), ("dog", "passes in front of", "cat"))
+    crossing = shot.gap("dog", "cat") < 0
+    assert crossing.any() and (shot.motion.depth[0, crossing] < 0).all()
+    assert shot.moved("ball")[-1].real > 0.25 and shot.notes == []

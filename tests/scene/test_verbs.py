@@ -83,6 +83,11 @@ def ends_on_top(shot, a, b):
     assert shot.rests_on(a, b)
 
 
+@fact("get off")
+def ends_beside_and_no_higher(shot, a, b):
+    assert shot.gap(a, b)[-1] > 0 and shot.boxes[a][-1, 3] >= shot.boxes[b][-1, 3] - 1e-9
+
+
 @fact("support")
 def is_underneath(shot, a, b):
     assert shot.rests_on(b, a) and shot.is_still(a)
