@@ -48,8 +48,9 @@ def frontend_options() -> list[str]:
 def chromium() -> Iterator[Browser]:
     """The Chromium on PATH, else Playwright's own. It reaches loopback only. asyncio.run() fails while it is open."""
     with sync_playwright() as playwright:
-        loopback_only = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=loopback_only)
+        # Without a GPU, Chromium's software drawing is several times faster than its emulated one.
+        options = ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
         try:
             yield browser
         finally:

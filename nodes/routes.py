@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..stagewright.scene import document, parse_scene, solve
 from ..stagewright.scene.palette import object_colour
 from ..stagewright.scene.verbs import VERBS
 
-# A longer clip is shown at this many samples, which bounds an answer at 8 MB.
+# A longer clip is shown at this many samples, which bounds an answer's samples at 10 MB.
 MAX_SAMPLES = 1001
 
 
@@ -26,8 +27,8 @@ def register() -> None:
 async def _vocabulary(_: web.Request) -> web.Response:
     return web.json_response(
         {
-            "solo": [name for name, verb in VERBS.items() if verb.solo],
-            "paired": [name for name, verb in VERBS.items() if verb.paired],
+            "solo": [_third_person(name) for name, verb in VERBS.items() if verb.solo],
+            "paired": [_third_person(name) for name, verb in VERBS.items() if verb.paired],
             "colours": [object_colour(index) for index in range(document.MAX_OBJECTS)],
             "limits": {
                 "objects": document.MAX_OBJECTS,
@@ -36,6 +37,13 @@ async def _vocabulary(_: web.Request) -> web.Response:
             },
         }
     )
+
+
+def _third_person(verb: str) -> str:
+    """So that a relation reads as a sentence: the dog pushes, carries, passes behind."""
+    head, space, rest = verb.partition(" ")
+    head = re.sub(r"(?<=[^aeiou])y$", "ie", head)
+    return head + ("es" if head.endswith(("s", "sh", "ch", "x", "o")) else "s") + space + rest
 
 
 async def _solve(request: web.Request) -> web.Response:
@@ -51,9 +59,9 @@ async def _solve(request: web.Request) -> web.Response:
 
 
 def _describe(text: bytes, frames: int) -> dict[str, Any]:
-    """`samples` is [N, F, 6] float32 in base64: the box, 1 while visible, and the place in drawing order."""
+    """`samples` is [N, F, 7] float32 in base64: the box, 1 while visible, the place in drawing order, the angle."""
     motion = solve(parse_scene(text, "The scene"), frames)
-    samples = np.dstack([motion.boxes, motion.visible, motion.back_to_front().argsort(axis=0)])
+    samples = np.dstack([motion.boxes, motion.visible, motion.back_to_front().argsort(axis=0), motion.angle])
     return {
         "scene": motion.scene.to_dict(),
         "frames": frames,

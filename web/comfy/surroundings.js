@@ -9,6 +9,7 @@ import { reach } from "./wires.js";
 const USUAL_CLIP = { frames: 81, fps: 16 };
 const LENGTH_NAMES = ["length", "num_frames", "video_frames", "frames"];
 const RATE_NAMES = ["fps", "frame_rate"];
+const MOST = 100_000;
 
 /** For each picture that a run sent, the file that was upstream then. @type {Map<string, string | undefined>} */
 const rawMaterial = new Map();
@@ -20,7 +21,6 @@ export function readSurroundings(wires, node) {
   const report = JSON.parse(outputOf(node)?.stagewright_inputs?.[0] ?? "{}");
   const feed = /** @type {const} */ (["plan", "detections"]).find(wired);
   const { picture, pictureNeedsRun, computed } = findPicture(wires, node, report.picture);
-  const descendants = wires.descendants(node);
   return {
     text: sceneWidget(node)?.value ?? "",
     seen: node.properties[SEEN_PROPERTY],
@@ -31,8 +31,8 @@ export function readSurroundings(wires, node) {
     picture,
     pictureNeedsRun,
     inputsAreComputed: Boolean(feed) || computed,
-    clip: findClip(wires, descendants),
-    result: findResult(descendants),
+    clip: findClip(wires, node),
+    result: findResult(wires, node),
   };
 }
 
@@ -70,32 +70,41 @@ function findPicture(wires, node, fromRun) {
   return { picture: current ? ran : standIn, pictureNeedsRun: !current, computed: true };
 }
 
+/** @type {(node: ComfyNode) => boolean} */
+const isPreview = ({ type }) => type === "StagewrightPreview";
+
+/** @type {(node: ComfyNode, ...types: string[]) => boolean} */
+const makes = ({ outputs }, ...types) => outputs.some(({ type }) => types.includes(type));
+
 /** The length, size and rate of the video that the scene leads to, from the widgets of the nodes that make it.
- * @type {(wires: Wires, descendants: ComfyNode[]) => Clip} */
-function findClip(wires, descendants) {
+ * @type {(wires: Wires, builder: ComfyNode) => Clip} */
+function findClip(wires, builder) {
   /** @type {(node: ComfyNode, names: string[], least?: number) => number | undefined} */
   const number = (node, names, least = 1) =>
-    names.map((name) => Number(wires.value(node, name))).find((value) => value >= least && value <= 100_000);
-  const nodes = reach(descendants, (node) => wires.parents(node));
-  const makesLatent = (/** @type {ComfyNode} */ node) => node.outputs.some(({ type }) => type === "LATENT");
-  const sized = nodes.filter((node) => node.widgets?.some(({ name }) => name === "width"));
-  sized.sort((a, b) => Number(makesLatent(b)) - Number(makesLatent(a)));
+    names.map((name) => Number(wires.value(node, name))).find((value) => value >= least && value <= MOST);
+  // The latent decides. Scene Preview's own size and length count only while it has no images.
+  const rank = (/** @type {ComfyNode} */ node) => (makes(node, "LATENT") ? 0 : isPreview(node) ? 2 : 1);
+  const downstream = reach([builder], (node) => wires.children(node));
+  const nodes = reach(downstream, (node) => wires.parents(node)).sort((a, b) => rank(a) - rank(b));
   const fps = nodes.map((node) => number(node, RATE_NAMES)).find(Boolean) ?? USUAL_CLIP.fps;
-  // Image models such as AnimateDiff's take their frames as the batch.
-  for (const names of [LENGTH_NAMES, ["batch_size"]]) {
-    for (const node of sized) {
-      const [frames, width, height] = [number(node, names, 2), number(node, ["width"]), number(node, ["height"])];
-      const size = width && height ? /** @type {Point} */ ([width, height]) : undefined;
-      if (frames) return { frames: Math.round(frames), fps, size, origin: node.title };
-    }
+  for (const node of nodes) {
+    // Image models such as AnimateDiff's take their frames as the batch.
+    const hasLength = node.widgets?.some(({ name }) => LENGTH_NAMES.includes(name));
+    const frames = number(node, hasLength ? LENGTH_NAMES : ["batch_size"], 2);
+    if (!frames || !node.widgets?.some(({ name }) => name === "width")) continue;
+    const [width, height] = wires.origin(node, "images") ? [] : [number(node, ["width"]), number(node, ["height"])];
+    return { frames: Math.round(frames), fps, size: width && height ? [width, height] : undefined, origin: node.title };
   }
   return { frames: USUAL_CLIP.frames, fps };
 }
 
-/** The nearest video that the last run made downstream.
- * @type {(descendants: ComfyNode[]) => Surroundings["result"]} */
-function findResult(descendants) {
-  for (const output of descendants.map(outputOf)) {
+/** The nearest video that the last run made from the scene, without Scene Preview's boxes if there is one.
+ * Scene Preview's drawing of the plan alone is no result.
+ * @type {(wires: Wires, builder: ComfyNode) => Surroundings["result"]} */
+function findResult(wires, builder) {
+  const clean = reach([builder], (node) => wires.children(node).filter((child) => !isPreview(child)));
+  const footage = clean.filter((node) => makes(node, "IMAGE", "VIDEO"));
+  for (const output of [...clean, ...reach(footage, (node) => wires.children(node))].map(outputOf)) {
     /** @type {ComfyFile[]} */
     const files = output?.images ?? output?.gifs ?? [];
     if (!files[0]?.filename) continue;

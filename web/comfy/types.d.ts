@@ -6,6 +6,7 @@ interface ComfyWidget {
   name: string;
   value: any;
   element?: HTMLElement;
+  computeLayoutSize?(): { minWidth: number; minHeight: number };
 }
 
 interface ComfyLink {

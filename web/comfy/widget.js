@@ -6,8 +6,8 @@ export const WIDGET_TYPE = "STAGEWRIGHT_EDITOR";
 /** Saved with the node. It only decides whether a plan is announced as new, never what the node outputs. */
 export const SEEN_PROPERTY = "stagewright_seen_plan";
 
-const START_SIZE = { minWidth: 820, minHeight: 720 };
-const LEAST_HEIGHT = 440;
+const START_SIZE = { minWidth: 820, minHeight: 740 };
+const LEAST_SIZE = { minWidth: 440, minHeight: 440 };
 
 /** @type {(node: ComfyNode) => ComfyWidget | undefined} */
 export const sceneWidget = (node) => node.widgets?.find(({ element }) => element?.classList.contains("sw-slot"));
@@ -20,18 +20,19 @@ export function createWidget(node, name, onChange) {
   slot.title = ""; // or the input's tooltip would hang over the whole editor
   slot.dataset.captureWheel = "true";
   slot.addEventListener("wheel", passWheel, { passive: false });
+  slot.addEventListener("pointerdown", passMiddleButton, { capture: true });
   const widget = node.addDOMWidget(name, WIDGET_TYPE, slot, {
     getValue: () => text,
     setValue: (/** @type {unknown} */ value) => {
       text = typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
       onChange();
     },
-    getMinHeight: () => LEAST_HEIGHT,
     hideOnZoom: false,
     hideInPanel: true,
     socketless: true,
     margin: 6,
   });
+  widget.computeLayoutSize = () => LEAST_SIZE;
   return { widget, ...START_SIZE };
 }
 
@@ -44,6 +45,15 @@ function passWheel(event) {
   if (focused && list && list.scrollHeight > list.clientHeight && !event.ctrlKey) return;
   event.preventDefault();
   app.canvas.canvas.dispatchEvent(new WheelEvent("wheel", event));
+}
+
+/** The middle button pans the graph. The canvas takes the pointer from here on.
+ * @param {PointerEvent} event */
+function passMiddleButton(event) {
+  if (event.button !== 1) return;
+  event.preventDefault();
+  event.stopPropagation();
+  app.canvas.canvas.dispatchEvent(new PointerEvent("pointerdown", event));
 }
 
 /** The Vue renderer mounts a widget's element once. After an undo it still shows that of the discarded node.

@@ -14,6 +14,8 @@ export class Wires {
   nodes = [];
   /** The node that stands for each subgraph. @type {Map<ComfyGraph, ComfyNode>} */
   #hosts = new Map();
+  /** @type {Map<ComfyNode, ComfyNode[]> | undefined} */
+  #children;
 
   /** @param {ComfyGraph} root */
   constructor(root) {
@@ -55,14 +57,15 @@ export class Wires {
     return node.inputs.flatMap(({ name, link }) => (link == null ? [] : (this.origin(node, name)?.node ?? [])));
   }
 
-  /** The nodes that this one feeds, directly or not, nearest first.
-   * @type {(node: ComfyNode) => ComfyNode[]} */
-  descendants(node) {
-    const children = new Map(this.nodes.map((parent) => [parent, /** @type {ComfyNode[]} */ ([])]));
-    for (const child of this.nodes) {
-      if (child.mode !== MUTED) for (const parent of this.parents(child)) children.get(parent)?.push(child);
+  /** @type {(node: ComfyNode) => ComfyNode[]} */
+  children(node) {
+    if (!this.#children) {
+      this.#children = new Map(this.nodes.map((parent) => [parent, []]));
+      for (const child of this.nodes) {
+        if (child.mode !== MUTED) for (const parent of this.parents(child)) this.#children.get(parent)?.push(child);
+      }
     }
-    return reach([node], (parent) => children.get(parent) ?? []).slice(1);
+    return this.#children.get(node) ?? [];
   }
 
   /** @type {(node: ComfyNode, name: string, steps: number) => Source} */

@@ -15,6 +15,9 @@ export const offset = (from, to) => [to[0] - from[0], to[1] - from[1]];
 /** @type {(box: Box, by: Point) => Box} */
 export const shifted = ([x0, y0, x1, y1], [dx, dy]) => [x0 + dx, y0 + dy, x1 + dx, y1 + dy];
 
+/** @type {(box: Box, by: number) => Box} */
+export const padded = ([x0, y0, x1, y1], by) => [x0 - by, y0 - by, x1 + by, y1 + by];
+
 /** @type {(box: Box, point: Point) => boolean} */
 export const contains = ([x0, y0, x1, y1], [x, y]) => x0 <= x && x <= x1 && y0 <= y && y <= y1;
 

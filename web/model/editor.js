@@ -36,6 +36,8 @@ export class Editor {
   #before;
   #solving = false;
   #outdated = false;
+  /** @type {((value?: unknown) => void) | undefined} */
+  #endRest;
 
   /** @param {Host} host @param {Surroundings} around */
   constructor(host, around) {
@@ -149,6 +151,7 @@ export class Editor {
   save() {
     if (!this.#before) return;
     this.#before = undefined;
+    this.#endRest?.();
     const { feed, offer, picture, seen } = this.around;
     if (picture && this.pictureAspect) this.scene.aspect = this.pictureAspect;
     const blank = !feed && !this.scene.objects.length && !this.scene.prompt;
@@ -238,7 +241,11 @@ export class Editor {
     this.#solving = true;
     try {
       this.vocabulary ??= await this.host.vocabulary();
-      while (this.#outdated) await this.#solveOnce();
+      while (this.#outdated) {
+        const began = performance.now();
+        await this.#solveOnce();
+        await this.#rest(performance.now() - began);
+      }
       this.offline = false;
     } catch {
       this.offline = this.#outdated = true;
@@ -246,6 +253,16 @@ export class Editor {
     }
     this.#solving = false;
     this.onChange();
+  }
+
+  /** In mid-gesture the server works half the time at most, so that it is likely to be free when the gesture ends.
+   * @param {number} ms */
+  async #rest(ms) {
+    if (!this.inGesture) return;
+    await new Promise((resolve) => {
+      this.#endRest = resolve;
+      setTimeout(resolve, ms);
+    });
   }
 
   async #solveOnce() {

@@ -2,7 +2,7 @@
 
 import { centre } from "./boxes.js";
 
-const STRIDE = 6;
+const STRIDE = 7;
 
 export class Motion {
   /** @param {Solution} solution */
@@ -21,13 +21,13 @@ export class Motion {
    * @type {(object: SceneObject, t: number) => Pose} */
   pose({ id, keys }, t) {
     const row = this.rows.get(id);
-    if (row === undefined) return { box: keys[0].box, visible: true, layer: Infinity };
+    if (row === undefined) return { box: keys[0].box, visible: true, layer: Infinity, angle: 0 };
     const at = (row * this.frames + Math.round(t * (this.frames - 1))) * STRIDE;
     const values = this.samples;
     // Keys always win, so a box that is being dragged need not wait for the server.
     const keyed = keys.find((key) => key.t === t)?.box;
     const box = keyed ?? [values[at], values[at + 1], values[at + 2], values[at + 3]];
-    return { box, visible: values[at + 4] > 0, layer: values[at + 5] };
+    return { box, visible: values[at + 4] > 0, layer: values[at + 5], angle: values[at + 6] };
   }
 
   /** The object's centre in each solved frame.

@@ -42,6 +42,7 @@ interface Pose {
   box: Box;
   visible: boolean;
   layer: number;
+  angle: number; // clockwise, in radians
 }
 
 // The answers of nodes/routes.py.

@@ -10,9 +10,10 @@ const drawn = new WeakMap();
 /** `h("button.wide", { onclick }, "Go")`. Children are matched by place, so an absent one is `false`, not left out.
  * @type {(selector: string, props?: Record<string, any>, ...children: (Child | Child[])[]) => Shape} */
 export function h(selector, props = {}, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  if (props.class) classes.push(props.class);
-  return { tag, props: { ...props, class: classes.join(" ") || undefined }, children: children.flat() };
+  const dot = selector.indexOf(".");
+  if (dot > 0) props = { ...props, class: `${selector.slice(dot + 1).replaceAll(".", " ")} ${props.class ?? ""}` };
+  const flat = children.some(Array.isArray) ? children.flat() : /** @type {Child[]} */ (children);
+  return { tag: dot > 0 ? selector.slice(0, dot) : selector, props, children: flat };
 }
 
 /** The names whose values are true, for a `class`.
@@ -34,7 +35,11 @@ export function draw(parent, children) {
     if (wanted !== node) node ? node.replaceWith(wanted) : parent.append(wanted);
     node = wanted.nextSibling;
   }
-  while (parent.childNodes.length > children.length) parent.lastChild?.remove();
+  while (node) {
+    const surplus = node;
+    node = node.nextSibling;
+    surplus.remove();
+  }
 }
 
 /** @type {(parent: Element, node: ChildNode | null, shape: Shape | string) => ChildNode} */
@@ -46,18 +51,27 @@ function patch(parent, node, shape) {
   }
   const before = node && drawn.get(node);
   const reused = node instanceof Element && before?.tag === shape.tag;
-  const namespace = shape.tag === "svg" ? SVG : parent.namespaceURI;
-  const element = reused ? node : document.createElementNS(namespace, shape.tag);
+  const element = reused ? node : document.createElementNS(shape.tag === "svg" ? SVG : parent.namespaceURI, shape.tag);
   const old = reused ? before.props : {};
-  draw(element, shape.children);
-  for (const name in { ...old, ...shape.props }) {
-    const value = shape.props[name];
-    if (name === "value" || name.startsWith("on")) {
-      if (Reflect.get(element, name) !== value) Reflect.set(element, name, value ?? null);
-    } else if (value === old[name]) continue;
-    else if (value === undefined || value === false) element.removeAttribute(name);
-    else element.setAttribute(name, value);
-  }
+  if (shape.children.length || (reused && before.children.length)) draw(element, shape.children);
+  for (const name in old) if (!(name in shape.props)) setProp(element, name, undefined, old[name]);
+  for (const name in shape.props) setProp(element, name, shape.props[name], old[name]);
   drawn.set(element, shape);
   return element;
+}
+
+/** @type {(element: Element, name: string, value: any, old: unknown) => void} */
+function setProp(element, name, value, old) {
+  if (name === "value") {
+    if (Reflect.get(element, name) !== value) Reflect.set(element, name, value);
+  } else if (value === old || (typeof value === "function" && old)) return;
+  else if (name.startsWith("on")) Reflect.set(element, name, value ? callHandler : null);
+  else if (value === undefined || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value);
+}
+
+/** Handlers are new closures in every drawing. Looking up the newest is far cheaper than attaching it.
+ * @param {Event} event */
+function callHandler(event) {
+  drawn.get(/** @type {Node} */ (event.currentTarget))?.props[`on${event.type}`](event);
 }

@@ -30,16 +30,19 @@ export function inspector(view) {
 export const nameTag = (colour, label) => h("span.sw-name", { style: `--colour:${colour}` }, label);
 
 /** @param {View} view @param {Chosen & { key?: number }} chosen @param {SceneObject} object */
-function objectControls({ editor, commands }, chosen, object) {
+function objectControls({ editor, commands, stage }, chosen, object) {
   const { index } = chosen;
   const here = keyAt(object, editor.t, editor.frames);
   const key = chosen.key ?? (here < 0 ? undefined : here);
+  const nearer = stage.actors.filter(({ layer }) => layer > stage.actors[index].layer).length;
   const rename = { "aria-label": "Rename", title: "Rename (F2)", onclick: () => commands.rename() };
   return [
     h("button.sw-button.sw-shrinks", rename, nameTag(editor.colour(index), object.label)),
     button("Action", () => commands.relate(), { icon: "arrow", title: "Say what it does (A)" }),
     tool("front", "Bring to front", () => commands.restack("front")),
     tool("back", "Send to back", () => commands.restack("back")),
+    h("span.sw-hint", { title: "Its place from the front, in this frame" }, `layer ${nearer + 1} of ${stage.actors.length}`),
+    Boolean(object.depth) && tool("level", "Back to the usual depth", () => editor.edit(({ objects }) => delete objects[index].depth)),
     h("span.sw-divider"),
     key === undefined
       ? button("Key", () => commands.addKey(), { icon: "key", title: "Pin it here at this frame (K)" })

@@ -1,7 +1,7 @@
-// The words laid over the stage: what to do first, what needs a decision, and which conflicts there are.
+// The words around the stage: what to do first, what needs a decision, and which conflicts there are.
 
 import { button, icon, tool } from "./controls.js";
-import { h } from "./dom.js";
+import { classes, h } from "./dom.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./dom.js").Child} Child */
@@ -33,12 +33,13 @@ export function topNotice({ editor, commands }) {
 
 /** @param {View} view */
 export function welcome({ editor, commands }) {
-  const { feed, offer } = editor.around;
+  const { feed, offer, picture } = editor.around;
+  const look = { class: classes({ "sw-aside": picture }) };
   if (editor.scene.objects.length || !editor.editable) return false;
   if (feed && !offer) {
     return h(
       "div.sw-welcome",
-      {},
+      look,
       h("b", {}, `The wired ${feed} will appear here`),
       button(`Get the ${feed}`, () => commands.runInputs(), { class: "sw-primary", icon: "play" }),
       h("p", {}, "This runs only the nodes that feed this one. Or drag to draw your own objects."),
@@ -46,8 +47,8 @@ export function welcome({ editor, commands }) {
   }
   return h(
     "div.sw-welcome",
-    {},
-    h("b", {}, "Drag to draw a box round an object"),
+    look,
+    h("b", {}, "Drag to draw a box around an object"),
     h("p", {}, "Name it. Then drag its arrow to where it goes, or to the object that it acts on."),
   );
 }

@@ -85,9 +85,9 @@ export class Question {
   }
 
   #suggestions() {
-    const typed = this.#typed ? (this.#asking?.text.trim().toLowerCase() ?? "") : "";
+    const typed = this.#typed ? (this.#asking?.text.toLowerCase().split(/\s+/) ?? []) : [];
     const all = this.#asking?.suggest?.(this.#asking.targets?.picked ?? 0) ?? [];
-    return all.filter((verb) => verb.includes(typed));
+    return all.filter((verb) => typed.every((word) => verb.includes(word.replace(/(?<=..)y$/, "")))); // carry, carries
   }
 
   /** @param {KeyboardEvent} event */

@@ -6,7 +6,7 @@ import { Result } from "./result.js";
 import { arrowLayer, conflictLayer, sketchLayer } from "./stage_arrows.js";
 import { drawBox } from "./stage_gestures.js";
 import { boxLayer, handleLayer, labelLayer, pathLayer } from "./stage_objects.js";
-import { placed, rect, Viewport } from "./viewport.js";
+import { outline, placed, rect, Viewport } from "./viewport.js";
 
 /** @typedef {Pose & { index: number, object: SceneObject, px: Box, colour: string, chosen: boolean }} Actor */
 
@@ -70,10 +70,10 @@ export class Stage {
       cropLayer(frame, crop, clip),
       boxLayer(view),
       pathLayer(view),
+      conflictLayer(view),
       arrowLayer(view),
       labelLayer(view),
       handleLayer(view),
-      conflictLayer(view),
       sketchLayer(view),
     ]);
   }
@@ -92,18 +92,15 @@ export class Stage {
 /** Shades what the video will not show.
  * @type {(frame: Box, crop: Box, clip: Clip) => import("./dom.js").Shape} */
 function cropLayer(frame, crop, { size }) {
-  const outline = (/** @type {Box} */ [x0, y0, x1, y1]) => `M${x0} ${y0}H${x1}V${y1}H${x0}z`;
   const cropped = crop[0] - frame[0] > 1 || crop[1] - frame[1] > 1;
-  const caption = size && `${cropped ? "cropped to " : ""}${size[0]} × ${size[1]}`;
-  const aside = (/** @type {number} */ x) =>
-    h("text.sw-aside", { transform: `translate(${x} ${(frame[1] + frame[3]) / 2}) rotate(-90)` }, "off screen");
   return h(
     "g.sw-guides",
     {},
     h("path.sw-shade", { d: outline(frame) + outline(crop) }),
     h("rect.sw-crop", rect(crop)),
-    h("text.sw-caption", { x: frame[2], y: frame[3] + 14 }, caption),
-    aside(frame[0] - 14),
-    aside(frame[2] + 14),
+    h("text", { x: frame[2] + 8, y: frame[3] - 16 }, cropped && "cropped to"),
+    h("text", { x: frame[2] + 8, y: frame[3] - 3 }, size?.join(" × ")),
+    h("text", { "text-anchor": "end", x: frame[0] - 8, y: frame[1] + 10 }, "off screen"),
+    h("text", { x: frame[2] + 8, y: frame[1] + 10 }, "off screen"),
   );
 }

@@ -19,9 +19,11 @@ export function arrowLayer(view) {
   const actors = new Map(stage.actors.map((actor) => [actor.object.id, actor]));
   /** How many arrows each pair of objects has so far. @type {Map<string, number>} */
   const counts = new Map();
-  const arrows = relations.map((relation, index) => {
+  /** @type {import("./dom.js").Child[][]} */
+  const [lines, pills] = [[], []];
+  relations.forEach((relation, index) => {
     const [source, target] = [actors.get(relation.source), actors.get(relation.target)];
-    if (!source || !target) return false;
+    if (!source || !target) return;
     const chosen = relation === editor.chosenRelation;
     const worded = chosen || source.chosen || target.chosen || relations.length <= FEW_RELATIONS;
     const pair = `${source.index} ${target.index}`;
@@ -41,16 +43,21 @@ export function arrowLayer(view) {
       ondblclick: () => view.commands.rename(),
     };
     const { stageSize } = stage.viewport;
-    if (source !== target) return h("g.sw-relation", props, arc(source.px, target.px, earlier, worded && relation.action, stageSize));
+    const { line, middle } = source === target ? {} : arc(source.px, target.px, earlier, worded);
     const above = source.px[1] - (earlier + 2) * (PILL_HEIGHT + 2);
-    return h("g.sw-relation", props, worded && pill(relation.action, [source.px[0] - 1, above], stageSize, { icon: "loop" }));
+    const words = () =>
+      middle
+        ? pill(relation.action, middle, stageSize, { centred: true })
+        : pill(relation.action, [source.px[0] - 1, above], stageSize, { icon: "loop" });
+    lines.push(line && h("g.sw-relation", props, line));
+    pills.push(worded && h("g.sw-relation", props, words()));
   });
-  return h("g", {}, arrows);
+  return h("g", {}, lines, pills);
 }
 
 /** An arrow bows to its own right, so that opposite ones part. It bows further the nearer its boxes are, to clear them.
- * @param {Box} from @param {Box} to @param {number} earlier @param {string | false} words @param {Point} stageSize */
-function arc(from, to, earlier, words, stageSize) {
+ * @param {Box} from @param {Box} to @param {number} earlier @param {boolean} edged */
+function arc(from, to, earlier, edged) {
   const [a, b] = [centre(from), centre(to)];
   const [dx, dy] = offset(a, b);
   const distance = Math.hypot(dx, dy);
@@ -65,12 +72,8 @@ function arc(from, to, earlier, words, stageSize) {
   const [tail, tip] = [exitPoint(from, control), exitPoint(to, control)];
   const d = `M${tail}Q${control} ${tip}`;
   const middle = (/** @type {number} */ axis) => (tail[axis] + 2 * control[axis] + tip[axis]) / 4;
-  return [
-    words && h("path.sw-edging", { d }),
-    h("path.sw-line", { d }),
-    arrowhead(control, tip),
-    words && pill(words, [middle(0), middle(1)], stageSize, { centred: true }),
-  ];
+  const line = [edged && h("path.sw-edging", { d }), h("path.sw-line", { d }), arrowhead(control, tip)];
+  return { line, middle: /** @type {Point} */ ([middle(0), middle(1)]) };
 }
 
 /** The arrow under the pointer, with a word on what letting go will do.
@@ -101,14 +104,14 @@ export function conflictLayer(view) {
   const marks = editor.motion.notes.map((note, index) => {
     const object = objects.get(note.object_id);
     if (!object) return false;
-    const [, top, right] = stage.viewport.box(editor.motion.pose(object, note.t).box);
+    const [, , right, bottom] = stage.viewport.box(editor.motion.pose(object, note.t).box);
     const onpointerdown = (/** @type {PointerEvent} */ event) => {
       event.stopPropagation();
       view.commands.visitNote(index);
     };
     return h(
       "g.sw-conflict",
-      { transform: `translate(${right + 4} ${top + 2})`, onpointerdown },
+      { transform: `translate(${right + 4} ${bottom - 12})`, onpointerdown },
       h("title", {}, note.message),
       h("path", { d: ICONS.warning }),
     );

@@ -1,11 +1,11 @@
 // What the stage draws for objects: boxes, paths and keys, labels, and the handles that change them.
 
-import { centre, clamp, size } from "../model/boxes.js";
+import { centre, clamp, contains, offset, padded, size } from "../model/boxes.js";
 import { ICONS } from "./controls.js";
 import { classes, h } from "./dom.js";
-import { pill, PILL_HEIGHT } from "./pill.js";
+import { pill, PILL_HEIGHT, pillWidth } from "./pill.js";
 import { bendPath, dragArrow, moveBox, moveKey, resizeBox } from "./stage_gestures.js";
-import { rect } from "./viewport.js";
+import { outline, rect } from "./viewport.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./stage.js").Actor} Actor */
@@ -15,6 +15,8 @@ const FEW_OBJECTS = 8;
 const FEW_KEYS = 6;
 const MOST_KEYS = 200;
 const SOCKET_GAP = 17;
+const SOCKET_RADIUS = 9;
+const UNDERFOOT_PX = 14;
 
 /** @type {(actor: Actor, flags?: Record<string, unknown>) => Record<string, unknown>} */
 const marks = ({ object, colour, chosen, visible }, flags) => ({
@@ -36,14 +38,25 @@ export function boxLayer(view) {
       onpointerdown: (/** @type {PointerEvent} */ event) => moveBox(view, event),
     }),
   );
-  return h("g", {}, boxes);
+  const edging = actors.map(({ px, visible }) => (visible ? outline(px) : "")).join("");
+  return h("g", {}, h("path.sw-edging", { d: edging }), boxes, actors.map(needle));
 }
+
+/** A box cannot turn, so a needle shows how far its object has.
+ * @param {Actor} actor */
+function needle({ px, angle, colour }) {
+  const transform = `translate(${centre(px)}) rotate(${(angle * 180) / Math.PI})`;
+  return angle !== 0 && h("path.sw-line", { d: `M0 0V${-Math.min(...size(px)) / 2}`, color: colour, transform });
+}
+
+/** @type {(box: Box, label: string) => Box} */
+const labelBox = ([x, y], label) => [x - 1, y - PILL_HEIGHT, x - 1 + pillWidth(label), y];
 
 /** @param {View} view */
 export function labelLayer(view) {
   const { actors, viewport } = view.stage;
   const labels = actors.map((actor) =>
-    pill(actor.object.label, [actor.px[0] - 1, actor.px[1] - PILL_HEIGHT], viewport.stageSize, {
+    pill(actor.object.label, labelBox(actor.px, actor.object.label), viewport.stageSize, {
       ...marks(actor, { "sw-label": true }),
       onpointerdown: (/** @type {PointerEvent} */ event) => moveBox(view, event, actor),
     }),
@@ -96,18 +109,32 @@ export function handleLayer(view) {
   );
 }
 
+/** Right of the box, else left of it or below: wherever it does not cover another object or its label.
+ * @param {View} view @param {Actor} actor */
+function socketPlace({ stage }, actor) {
+  const [x0, , x1, y1] = actor.px;
+  const [x, y] = centre(actor.px);
+  const [width, height] = stage.viewport.stageSize;
+  const places = [[x1 + SOCKET_GAP, y], [x0 - SOCKET_GAP, y], [x, y1 + SOCKET_GAP]].map(
+    (place) => /** @type {Point} */ ([clamp(place[0], 10, width - 10), clamp(place[1], 10, height - 10)]),
+  );
+  const covers = (/** @type {Point} */ place, /** @type {Actor} */ { px, object }) =>
+    contains(padded(px, SOCKET_RADIUS), place) || contains(padded(labelBox(px, object.label), SOCKET_RADIUS), place);
+  const free = places.find((place) => !stage.actors.some((other) => other !== actor && covers(place, other)));
+  return free ?? (actor.chosen ? places[0] : undefined);
+}
+
 /** The knob that arrows are dragged from.
  * @param {View} view @param {Actor} actor */
 function socket(view, actor) {
-  const [width, height] = view.stage.viewport.stageSize;
-  const x = clamp(actor.px[2] + SOCKET_GAP, 10, width - 10);
-  const y = clamp(centre(actor.px)[1], 10, height - 10);
+  const place = socketPlace(view, actor);
+  if (!place) return false;
   const onpointerdown = (/** @type {PointerEvent} */ event) => dragArrow(view, event, actor);
   return h(
     "g.sw-socket",
-    { ...marks(actor), transform: `translate(${x} ${y})`, onpointerdown },
+    { ...marks(actor), transform: `translate(${place})`, onpointerdown },
     h("title", {}, "Drag to another object, onto this one, or to where it goes"),
-    h("circle", { r: 9 }),
+    h("circle", { r: SOCKET_RADIUS }),
     h("path", { d: ICONS.arrow, transform: "translate(-6 -6) scale(.75)" }),
   );
 }
@@ -120,10 +147,12 @@ function keyHandles(view, actor) {
   return keys.flatMap(({ box }, key) => {
     if (key % every) return [];
     const [x, y] = view.stage.viewport.middle(box);
+    // Whoever grabs a box by its middle means the box at the playhead, not a key that happens to lie there.
+    const underfoot = Math.hypot(...offset([x, y], centre(actor.px))) < UNDERFOOT_PX;
     return h("path.sw-key", {
       d: `M${x} ${y - 6.5}l6.5 6.5-6.5 6.5-6.5-6.5z`,
       "data-key": key,
-      class: classes({ "sw-picked": chosen?.kind === "object" && chosen.key === key }),
+      class: classes({ "sw-picked": chosen?.kind === "object" && chosen.key === key, "sw-underfoot": underfoot }),
       onpointerdown: (/** @type {PointerEvent} */ event) => moveKey(view, event, actor, key),
     });
   });

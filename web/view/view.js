@@ -23,6 +23,7 @@ export class View {
   abandonDrag;
 
   #toolbar = create(h("div.sw-toolbar.sw-bar"));
+  #notice = create(h("div"));
   #overStage = create(h("div.sw-over-stage"));
   #inspector = create(h("div.sw-inspector.sw-bar"));
   #sheets = create(h("div"));
@@ -45,7 +46,7 @@ export class View {
     this.dialog = new Dialog(this);
     const middle = create(h("div.sw-middle"));
     middle.append(this.stage.element, this.#overStage);
-    this.root.append(this.#toolbar, middle, this.#inspector, this.timeline.element, this.#sheets, this.question.element);
+    this.root.append(this.#toolbar, this.#notice, middle, this.#inspector, this.timeline.element, this.#sheets, this.question.element);
     this.#listen();
     editor.onChange = () => this.redraw();
     this.redraw();
@@ -121,8 +122,9 @@ export class View {
   #render() {
     const { editor, root } = this;
     draw(this.#toolbar, toolbar(this));
+    if (!this.abandonDrag) draw(this.#notice, [topNotice(this)]); // it would move the stage under the pointer
     this.stage.render();
-    draw(this.#overStage, [topNotice(this), welcome(this), conflictBar(this)]);
+    draw(this.#overStage, [welcome(this), conflictBar(this)]);
     draw(this.#inspector, inspector(this));
     this.timeline.render();
     draw(this.#sheets, [this.sheet === "help" ? helpSheet() : (this.sheet || editor.damage) && this.json.shape()]);

@@ -58,6 +58,10 @@ export function rect(box) {
   return { x: box[0], y: box[1], width, height };
 }
 
+/** The SVG path around a box in pixels.
+ * @param {Box} box */
+export const outline = ([x0, y0, x1, y1]) => `M${x0} ${y0}H${x1}V${y1}H${x0}z`;
+
 /** The style that puts an HTML element on a box in pixels.
  * @param {Box} box */
 export function placed(box) {
