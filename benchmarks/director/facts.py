@@ -85,6 +85,8 @@ def _relates(motion: Motion, index: int, verbs: list[str], noun: str) -> bool:
     targets = {item.id for item in scene.objects if noun in item.label.lower()}
     wanted = [find_verb(verb) for verb in verbs]
     return any(
-        relation.source == scene.objects[index].id and relation.target in targets and find_verb(relation.action) in wanted
+        relation.source == scene.objects[index].id
+        and relation.target in targets
+        and find_verb(relation.action) in wanted
         for relation in scene.relations
     )

@@ -99,6 +99,8 @@ class LocalModel:
 
     def answer(self, examples: str, question: str, options: Sequence[str]) -> str:
         """The option that the model takes, after examples that are lines of "question = answer"."""
+        if len(options) == 1:
+            return options[0]
         literals = (json.dumps(f" {option}\n", ensure_ascii=False) for option in options)
         grammar = f"start: CHOICE\nCHOICE: {' | '.join(literals)}"
         return self.write(examples, f"{examples}{question} =", grammar)[1:-1]

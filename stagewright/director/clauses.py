@@ -12,7 +12,7 @@ _BREAK = re.compile(
     re.I,
 )
 _LATER = re.compile(r"\b(?:then|before|afterwards?|after that|finally)\b", re.I)
-_SUBJECT_PRONOUN = re.compile(r"(?:it|he|she|they|both|that)\b\s*", re.I)
+_SUBJECT_PRONOUN = re.compile(r"(?:it|he|she|they|both|that)\b(?!-)\s*", re.I)
 _OBJECT_PRONOUN = re.compile(r"\b(?:it|them|him)\b|\bher$", re.I)
 _MUTUAL = re.compile(r"\b(?:each other|one another|meets?$|meeting$|collides?$|colliding$)", re.I)
 _GOES_ON = re.compile(r" (?:that |\w+ing\b)", re.I)  # as in "watches a bird flying"
@@ -68,7 +68,6 @@ def clauses(prompt: str, cast: Sequence[Phrase]) -> Iterator[Clause]:
             refers_to_other = re.search(r"\b(which|who)\b", piece.link, re.I) or re.match(r"it\b", lead)
             if others and refers_to_other:
                 subjects, others = others[-1:], subjects
-            text = text[pronoun.end() :] if (pronoun := _SUBJECT_PRONOUN.match(text)) else text
         elif named:
             shares = waiting and not re.search(r"[.;!?]|while|\bas\b", piece.link)
             subjects, others = (*(subjects if shares else ()), named.pop(0)), ()
@@ -77,6 +76,7 @@ def clauses(prompt: str, cast: Sequence[Phrase]) -> Iterator[Clause]:
         else:
             subjects, opening = (), text if _is_setting(text) else ""
             continue
+        text = text[pronoun.end() :] if (pronoun := _SUBJECT_PRONOUN.match(text)) else text
         if _MUTUAL.search(text):
             subjects, named = subjects[:1], [subjects[-1]]
         elif _OBJECT_PRONOUN.search(text):
@@ -96,7 +96,7 @@ def _is_setting(words: str) -> bool:
 def _continues(piece: _Piece, lead: str) -> bool:
     """Whether a piece goes on about the last subject. `lead` is what it says before it mentions any object."""
     words = words_of(lead.lower())
-    if not words or words[0] in DETERMINERS - {"that", "both"} or "camera" in words:
+    if not words or words[0] in DETERMINERS - {"both"} or "camera" in words:
         return False
     if _SUBJECT_PRONOUN.match(lead):
         return True

@@ -9,13 +9,14 @@ from ..errors import StagewrightError
 from ..scene import Scene, solve
 from .builtin import LocalModel
 from .chat import Llm, Request, ask
-from .edit_interview import interview_edit
+from .edit_interview import BUILT_IN_EDITS, interview_edit
 from .editing import apply_edit
 from .instructions import edit_request, plan_request
 from .interview import interview
 from .movi import movi_request
 from .replies import read_edit, read_reply, stage_plan
 from .summary import SUMMARY_FRAMES
+from .wording import is_english
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -61,10 +62,18 @@ def _interview(model: LocalModel, brief: Brief) -> Scene:
             f"llm {model.name!r} cannot see image. Choose a profile with a vision model or wire one to clip. Or unplug "
             "image, box the objects in Scene Graph Builder, and wire that scene here."
         )
+    if not is_english(brief.prompt):
+        raise StagewrightError(
+            f"prompt is {brief.prompt!r:.60}, and llm {model.name!r} reads only English. Write it in English, or "
+            "choose a profile."
+        )
     if brief.scene is None:
         return stage_plan(interview(model, brief.prompt), None, "the plan", brief.seed)
     motion = solve(brief.scene, SUMMARY_FRAMES)
-    return apply_edit(motion, interview_edit(model, motion, brief.prompt), brief.seed)
+    edited = apply_edit(motion, interview_edit(model, motion, brief.prompt), brief.seed)
+    if edited == brief.scene:
+        raise StagewrightError(f"prompt asks {brief.prompt!r:.80}, which changes nothing. {BUILT_IN_EDITS}")
+    return edited
 
 
 def request_for(brief: Brief) -> Request:

@@ -10,7 +10,7 @@ from ..scene import Motion, Scene
 from ..scene.verbs import find_verb
 from . import interview_examples as examples
 from .builtin import LocalModel
-from .casting import ask_cast
+from .casting import COLOURS, ask_cast
 from .clauses import mentions
 from .editing import delayed_span
 from .interview import ask_script, planned_objects
@@ -22,13 +22,17 @@ Named = dict[Phrase, list[str]]  # where a request mentions objects of the scene
 
 _DELAYS = {"later": 0.35, "earlier": -0.35}
 _SCALES = {"bigger": 1.5, "smaller": 1 / 1.5}
-_KINDS = (*_DELAYS, *_SCALES, "remove", "add", "replace", "stop", "action")
+_KINDS = (*_DELAYS, *_SCALES, "remove", "add", "replace", "stop", "action", "other")
 _ORDERS = "make|let|have|add|remove|delete|replace|put|move|stop|turn|swap"
+_NEWCOMER = re.compile(r"\b(an?|another|some|more|one|two|three|four|five|\d+)\b", re.I)
+BUILT_IN_EDITS = (
+    "A built-in llm can add, remove, replace, recolour, resize, move or stop an object, give it an action, or make it "
+    "act earlier or later. For other changes, choose a profile or use Scene Graph Builder."
+)
 _NEXT_REQUEST = re.compile(rf"[.;\n]|(?:,|,? and)(?: also)? (?=(?:{_ORDERS}) (?:the|an?|\w+ \w+s)\b)", re.I)
 
 
 def interview_edit(model: LocalModel, motion: Motion, change: str) -> Edit:
-    model.last = [change]
     fields: Fields = defaultdict(list)
     for request in filter(words_of, _NEXT_REQUEST.split(change)):
         for name, entries in _ask_change(model, motion, " ".join(request.split())).items():
@@ -41,8 +45,9 @@ def interview_edit(model: LocalModel, motion: Motion, change: str) -> Edit:
 
 def _ask_change(model: LocalModel, motion: Motion, request: str) -> Fields:
     scene = motion.scene
-    kind, named = model.answer(examples.EDITS, request.lower(), _KINDS), _named(scene, request)
-    model.last.append(kind)
+    named = _named(scene, request)
+    kinds = [kind for kind in _KINDS if kind != "add" or _NEWCOMER.search(request)]
+    kind = "add" if re.match(r"add\b", request, re.I) else model.answer(examples.EDITS, request.lower(), kinds)
     if kind == "add":
         return _addition(model, scene, request, named)
     if not named:
@@ -52,7 +57,11 @@ def _ask_change(model: LocalModel, motion: Motion, request: str) -> Fields:
             "scene to plan a new shot."
         )
     first, ids = next(iter(named.items()))
-    everyone, verb = [name for names in named.values() for name in names], find_verb(request[first.end :])
+    rest = request[first.end :]
+    if rest.strip().lower() in COLOURS:  # "make the ball blue"
+        label = " ".join([rest.strip(), *(word for word in first.label.split() if word.lower() not in COLOURS)])
+        return {"change": [{"id": name, "label": label} for name in ids]}
+    everyone, verb = [name for names in named.values() for name in names], find_verb(rest)
     own = [number for number, relation in enumerate(scene.relations) if relation.source in ids]
     meant = [number for number in own if verb and find_verb(scene.relations[number].action) == verb]
     if kind in _DELAYS and meant:
@@ -67,9 +76,11 @@ def _ask_change(model: LocalModel, motion: Motion, request: str) -> Fields:
     if kind == "stop":
         return {"remove_relations": meant or own, "change": [{"id": name, "still": not meant} for name in ids]}
     if kind == "replace":
-        label = ask_cast(model, request[first.end :])[-1].phrase.label
+        label = ask_cast(model, rest)[-1].phrase.label
         return {"change": [{"id": name, "label": label} for name in ids]}
-    return _restaging(model, request, named)
+    if kind == "other":
+        raise StagewrightError(f"prompt asks {request!r:.80}. {BUILT_IN_EDITS}")
+    return _restaging(model, request, named) | {"remove_relations": own if "instead" in rest else meant}
 
 
 def _named(scene: Scene, request: str) -> Named:

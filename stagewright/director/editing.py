@@ -25,7 +25,7 @@ def apply_edit(motion: Motion, edit: Edit, seed: int) -> Scene:
             retimed[number] = delayed_span(motion.spans[number], delay)
         relations.append(relation.model_copy(update={"span": retimed.get(number, relation.span)}))
     kept = [item for item in scene.objects if item.id not in edit.remove]
-    objects = [_changed(item, changes[item.id]) if item.id in changes else dict(item) for item in kept]
+    objects = [_changed(item, changes[item.id]) if item.id in changes else item for item in kept]
     prompt = edit.prompt.strip() or _relabelled(scene, changes)
     rest = validate_scene(dict(scene) | {"prompt": prompt, "objects": objects, "relations": relations}, "the edit")
     return stage(rest, edit.add, edit.add_relations, seed)
@@ -58,9 +58,9 @@ def _changed(item: SceneObject, change: Change) -> dict[str, object]:
     if change.scale != 1:  # about the middle of its base, so that it still stands where it stood
         base = np.tile(np.stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 3]], axis=1), 2)
         scaled = base + (boxes - base) * change.scale
-        boxes = scaled + np.tile((np.minimum(boxes[:, :2], 0) - scaled[:, :2]).clip(min=0), 2)
+        boxes = (scaled + np.tile((np.minimum(boxes[:, :2], 0) - scaled[:, :2]).clip(min=0), 2)).round(6)
     if change.move_to != "same":
-        boxes = boxes + onward(boxes[0], Travel(path=(change.move_to,)))[1] - boxes[0]
+        boxes = (boxes + onward(boxes[0], Travel(path=(change.move_to,)))[1] - boxes[0]).round(6)
     keys = [dict(key) | {"box": box} for key, box in zip(item.keys, boxes.tolist(), strict=True)]
     if change.path or change.waypoints or change.still:
         boxes = onward(boxes[0], change)
@@ -71,7 +71,7 @@ def _changed(item: SceneObject, change: Change) -> dict[str, object]:
             keys = [key | {"t": _delayed(key["t"], change.delay)} for key in keys]
         if visible:  # only its comings and goings move; the clip's own ends stay
             visible = tuple(t if t in (0, 1) else _delayed(t, change.delay) for t in visible)  # type: ignore[assignment]
-    return dict(item) | {"label": change.label.strip() or item.label, "keys": keys, "visible": visible}
+    return item.model_dump() | {"label": change.label.strip() or item.label, "keys": keys, "visible": visible}
 
 
 def _relabelled(scene: Scene, changes: dict[str, Change]) -> str:

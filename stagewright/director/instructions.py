@@ -31,8 +31,9 @@ steps of time, x and y from 0 to {GRID}, from the top left.
 _RELATIONS = f"""\
 A relation is source, action, target, during. We work out the motion that it causes, so give the objects in it a \
 starting place at most. For an action of one object, the target is the source. During 0 to 1 leaves the timing to us.
-Turn each action into the nearest of these; keep the prompt's own verb only if none fits, and it will move nothing.
-Between two: {", ".join(name for name, verb in VERBS.items() if verb.paired)}.
+An action may add a direction, as in "push to the left". Turn each into the nearest of these verbs; \
+keep the prompt's own verb only if none fits, and it will move nothing.
+Between two: {", ".join(name for name, verb in VERBS.items() if verb.paired and not verb.gait)}.
 Alone: {", ".join(name for name, verb in VERBS.items() if verb.solo)}."""
 _PICTURE = """\
 The picture is the first frame. List the objects in it that act or are acted on. If no shot is described, propose \

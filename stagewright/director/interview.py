@@ -8,91 +8,47 @@ an entry takes it.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
-from ..scene.verbs import VERBS, find_verb
+from ..scene.verbs import find_verb, read_action
 from . import interview_examples as examples
 from .builtin import LocalModel
 from .casting import Role, ask_cast
 from .clauses import Clause, clauses
-from .plan import Period, Plan, PlannedRelation, validated
-from .wording import Phrase, named_places, noun_of, slug
+from .plan import Period, Plan, validated
+from .script import Act, Script, Stop, full_path, in_lane
+from .wording import DETERMINERS, Phrase, named_places, noun_of, slug, words_of
 
-Stop = tuple[str, str]  # "at", "from" or "to", and a place
 _SEEN = {"first half": Period(end=0.5), "second half": Period(start=0.5), "throughout": Period()}
-_ON_THE_SPOT = ("jump", "bounce", "rotate", "grow", "shrink")
+_ON_THE_SPOT = ("jump", "bounce", "rotate", "grow", "shrink", "circle")
+_TOGETHER = "none approach carry catch chase circle flee follow hit hold lift pull push throw".split()
 _WAYS: dict[str, list[Stop]] = {
-    "still": [],
     "up": [("to", "top")],
     "down": [("to", "bottom")],
     "across": [("to", "right")],
     "around": [("to", "right"), ("to", "left")],
+    "still": [],
 }
-_WAY_OF_VERB = {"stay": "still", "rise": "up", "fall": "down"}
 _CROSSES_EDGE = re.compile(
     r"\b(enter|exit|leav(e|ing)|arriv|depart|com(es?|ing) in\b|in from|off.?(screen|stage|camera)"
     r"|(into|out of|off) (the )?(view|frame|shot|picture|screen|scene|sight))",
     re.I,
 )
 _COMES_OR_GOES = re.compile(
-    r"\b((dis|re)?appear|vanish|materiali|(in)?visible|seen|gone|present\b|absent|(show|pop|turn)\w* up|fad(e|ing)|only)",
+    r"\b(disappear|vanish|materiali[sz]|(show|pop)\w* up\b|appear\w*($| (?=in|on|at|above|only|just|from|after|half|mid)))"
+    r"|\b(visible|invisible|seen|gone|there|present|absent|only|appear\w*)\b.*\b(half|halfway|midway|start|beginning|end)\b",
     re.I,
 )
-_PASSIVE = re.compile(r"(^|\b(is|are|was|were|gets?|being) )(\w+ly )?(\w+(ed|wn|en)|caught|held|hit|struck|met)\b.* by ")
-_OPPOSITE = {"left": "right", "right": "left", "top": "bottom", "bottom": "top", "center": "left"}
-
-
-@dataclass(frozen=True)
-class Act:
-    """What one clause has one object do."""
-
-    who: int
-    beat: int
-    stops: Sequence[Stop] = ()
-    verb: str = ""
-    target: int = 0
-
-    @property
-    def moves(self) -> bool:
-        return bool(self.verb) or any(role != "at" for role, _ in self.stops)
-
-
-@dataclass
-class Script:
-    acts: list[Act] = field(default_factory=list)
-    seen: dict[int, Period] = field(default_factory=dict)
-
-    def stops(self, who: int) -> list[Stop]:
-        """In the order of travel, which "to the right from the left" does not give."""
-        stops = [stop for act in self.acts if act.who == who for stop in act.stops]
-        return stops[::-1] if [role for role, _ in stops] == ["to", "from"] else stops
-
-    def period(self, act: Act) -> Period:
-        """Each "then" starts a new share of the clip, in which an object's own acts take turns."""
-        beats = sorted({other.beat for other in self.acts if other.moves})
-        turns = [other for other in self.acts if other.moves and (other.who, other.beat) == (act.who, act.beat)]
-        turn = next(index for index, other in enumerate(turns) if other is act)
-        start, end = ((beats.index(act.beat) + edge / len(turns)) / len(beats) for edge in (turn, turn + 1))
-        return Period(start=round(start, 3), end=round(end, 3))
-
-    def moving(self, who: int) -> Period:
-        periods = [self.period(act) for act in self.acts if act.who == who and act.moves and act.stops]
-        return Period(start=periods[0].start, end=periods[-1].end) if periods else Period()
-
-    def relations(self, ids: Sequence[Sequence[str]]) -> list[PlannedRelation]:
-        """`ids` gives each member of the cast its one or more ids."""
-        return [
-            PlannedRelation(source=source, action=act.verb, target=target, during=self.period(act))
-            for act in self.acts
-            if act.verb
-            for source in ids[act.who]
-            for target in ([source] if act.target == act.who else ids[act.target][:1])
-        ]
+_SAYS_WHEN = re.compile(r"\b(first|second|last|opening|start|beginning|end|only|until)\b", re.I)
+_UP_OR_DOWN = re.compile(r"\b(up|down)(?:wards?\b|$| (?=on|at|in|into|to|from)\b)", re.I)
+_ASIDE = re.compile(
+    r" (across|along|through|down|up|in|over) (an?|the)( \w+){1,3}?(?= (to|towards?|after|from|into)\b)"
+)
+_PASSIVE = re.compile(r"\b\w+(ed|wn|en|ught) by\b", re.I)
 
 
 def interview(model: LocalModel, prompt: str) -> Plan:
-    model.last = [prompt]
     text = re.sub(r"[^\S\n]+", " ", prompt)
     roles = ask_cast(model, text)
     script = ask_script(model, text, [role.phrase for role in roles])
@@ -110,78 +66,123 @@ def planned_objects(roles: Sequence[Role], script: Script, taken: list[str]) -> 
     return objects
 
 
-def full_path(stops: Sequence[Stop]) -> list[str]:
-    """The places of a journey, of which the words may give only one end."""
-    path = [place for _, place in stops]
-    if not path:
-        return []
-    across = "center" if path[0].startswith("off") else " ".join(_OPPOSITE[word] for word in path[0].split())
-    if stops[0][0] == "to":
-        return [across, *path]
-    return [*path, across] if len(stops) == 1 and stops[0][0] == "from" else path
-
-
 def ask_script(model: LocalModel, prompt: str, cast: Sequence[Phrase]) -> Script:
     script = Script()
     for clause in clauses(prompt, cast):
-        model.last.append(f"  {clause}")
+        stops = named_places(clause.text)
+        if len(stops) > 1 and stops[0][0] == stops[1][0] == "to":  # "left to right"
+            stops[0] = "from", stops[0][1]
         if _COMES_OR_GOES.search(clause.text):
-            period = _SEEN[model.answer(examples.SEEN, clause.text, list(_SEEN))]
-            script.seen |= dict.fromkeys(clause.subjects, period)
-        script.acts += _ask_acts(model, clause, noun_of(cast[clause.subjects[-1]].label))
-    model.last.append(f"  {script}")
+            script.seen |= dict.fromkeys(clause.subjects, _ask_seen(model, clause.text))
+            script.acts += [Act(who, clause.beat, stops, "", who) for who in clause.subjects]
+        elif _CROSSES_EDGE.search(clause.text) and (acts := _ask_edge(model, clause, stops)):
+            script.acts += acts
+        elif clause.others and (acts := _ask_together(model, clause, stops, cast)):
+            script.acts += acts
+        elif not _redirects(script, clause, stops):
+            action, stops = _ask_alone(model, clause.text, stops, noun_of(cast[clause.subjects[-1]].label))
+            script.acts += [Act(who, clause.beat, stops, action, who) for who in clause.subjects]
+            if clause.others and stops:  # "from the left of a tree" needs the tree in between
+                script.landmarks.add(clause.others[0])
+    for who, phrase in enumerate(cast):
+        *describing, noun = words_of(phrase.label)
+        doing = " ".join(word for word in describing if word.endswith("ing"))  # "a flying bird"
+        is_busy = any((act.stops or act.action) and who in (act.who, act.target) for act in script.acts)
+        if find_verb(doing) and not is_busy:
+            action, stops = _ask_alone(model, doing, [], noun)
+            script.acts.append(Act(who, 0, stops, action, who))
     return script
 
 
-def _ask_acts(model: LocalModel, clause: Clause, noun: str) -> list[Act]:
-    stops = named_places(clause.text)
-    if len(stops) > 1 and stops[0][0] == stops[1][0] == "to":  # "left to right"
-        stops[0] = "from", stops[0][1]
-    verb = find_verb(clause.text)
-    if clause.others and (action := _ask_together(model, clause, bool(stops))):
-        pairs = [(who, clause.others[0]) for who in clause.subjects]
-        if _PASSIVE.search(clause.text):
-            pairs = [(clause.others[-1], who) for who in clause.subjects]
-        return [Act(who, clause.beat, stops, action, target) for who, target in pairs]
-    on_the_spot = verb.name if verb and verb.name in _ON_THE_SPOT else ""
-    if _CROSSES_EDGE.search(clause.text):
-        stops = _over_edge(stops, model.answer(examples.EDGE, clause.text, ["enters", "exits", "inside"]))
-    if not on_the_spot and not _COMES_OR_GOES.search(clause.text) and all(role == "at" for role, _ in stops):
-        way = _WAY_OF_VERB.get(verb.name if verb else "") or model.answer(
-            examples.ALONE, f"{noun} {clause.text}", [way for way in _WAYS if not (verb and way == "still")]
-        )
-        stops = _in_lane(stops, _WAYS[way])
-    return [Act(who, clause.beat, stops, on_the_spot, who) for who in clause.subjects]
+def _ask_seen(model: LocalModel, text: str) -> Period:
+    verb = find_verb(text, solo=True)
+    if verb and verb.name in ("appear", "disappear") and not _SAYS_WHEN.search(text):
+        return Period(start=0.5) if verb.name == "appear" else Period(end=0.5)
+    return _SEEN[model.answer(examples.SEEN, text.lower(), list(_SEEN))]
 
 
-def _ask_together(model: LocalModel, clause: Clause, has_places: bool) -> str:
-    """The verb between a clause's subject and the other object in it, if there is one."""
-    verb = find_verb(clause.text)
-    if verb and not verb.solo:
-        return verb.name
-    if has_places or (verb and not verb.paired):
-        return ""
-    options = [name for name, entry in VERBS.items() if entry.paired and (not entry.solo or name == "circle")]
-    return model.answer(examples.TOGETHER, clause.text, [*options, "none"]).removesuffix("none")
-
-
-def _over_edge(stops: list[Stop], crossing: str) -> list[Stop]:
+def _ask_edge(model: LocalModel, clause: Clause, stops: list[Stop]) -> list[Act]:
+    """An entry or an exit, with any travel after or before it."""
+    crossing = model.answer(examples.EDGE, clause.text.lower(), ["enters", "exits", "inside"])
     if crossing == "inside":
-        return stops
-    entering = crossing == "enters"
-    roles = ("from", "at") if entering else ("to", "at")
-    named = [stop for stop in stops if stop[0] in roles and stop[1] != "center"][0 if entering else -1 :][:1]
-    edge = f"off {named[0][1].split()[-1] if named else 'left' if entering else 'right'}"
-    rest = [stop for stop in stops if stop not in named]
-    return [("from", edge), *rest] if entering else [*rest, ("to", edge)]
+        return []
+    role = "from" if crossing == "enters" else "to"
+    sides = [stop for stop in stops if stop[0] in (role, "at") and stop[1] != "center"]
+    side = sides[:1] if role == "from" else sides[-1:]
+    steps = [([], crossing + "".join(f" {role} the {place}" for _, place in side))]
+    if rest := [stop for stop in stops if stop not in side]:
+        steps.insert(int(role == "from"), (rest, ""))
+    return [Act(who, clause.beat, places, action, who) for who in clause.subjects for places, action in steps]
 
 
-def _in_lane(stops: list[Stop], way: list[Stop]) -> list[Stop]:
-    """Joins "on the left" and "rises" into a climb from bottom left to top left. A place across the way overrules it."""
-    if not stops or not way:
-        return stops or way
-    lane, path = stops[0][1], full_path(way)
-    if len(stops) > 1 or lane not in ("left", "right", "top", "bottom") or lane in path:
-        return stops
-    corners = [f"{place} {lane}" if lane in ("left", "right") else f"{lane} {place}" for place in path]
-    return [("from", corners[0]), *(("to", corner) for corner in corners[1:])]
+def _ask_together(model: LocalModel, clause: Clause, stops: list[Stop], cast: Sequence[Phrase]) -> list[Act]:
+    """The acts between a clause's subjects and the other object in it, if it has any."""
+    target = clause.others[0]
+    action, rest = _around(clause.text, cast[target].label)
+    if stops or len(clause.others) > 1:  # the solver reads "to the left" and "on the table"; the rest is scenery
+        action = f"{action} {rest}".strip()
+    phrase = next(iter(read_action(f"{action} it", solo=False)), None)
+    alone, travels = find_verb(clause.text, solo=True), any(role != "at" for role, _ in stops)
+    if phrase is None:
+        action = "none" if travels else model.answer(examples.TOGETHER, clause.text.lower(), _TOGETHER)
+        passive = bool(_PASSIVE.search(clause.text))
+    else:
+        verb, passive = phrase.verb, phrase.passive
+        if (
+            verb.passes and travels and re.search(r"behind|in front", action)
+        ):  # the keys cross, the verb gives the depth
+            return [Act(who, clause.beat, stops, verb.name, target) for who in clause.subjects]
+        climbs = action.endswith((" up", " down"))
+        goes_its_way = alone and (alone.direction.imag or (alone.gait and (travels or climbs) and not verb.steers))
+        if not verb.paired or (goes_its_way and not verb.forces and not verb.lands):
+            return []
+        action = f"{verb.name} {rest if stops else ''}".strip() if passive else action
+    if action == "none":
+        return []
+    if passive:
+        return [Act(target, clause.beat, [], action, who) for who in clause.subjects]
+    return [Act(who, clause.beat, [stop for stop in stops if not travels], action, target) for who in clause.subjects]
+
+
+def _around(text: str, label: str) -> tuple[str, str]:
+    """The words before and after those that stand for the object with this label."""
+    names = f"{re.escape(label)}|{re.escape(noun_of(label))}|it|them|him|her$|each other|one another"
+    parts = re.split(rf"(?:\b(?:{'|'.join(sorted(DETERMINERS))}|\d+) )*\b(?:{names})\b", text, maxsplit=1, flags=re.I)
+    before, after = _ASIDE.sub("", parts[0]).strip(), "".join(parts[1:]).strip()
+    particle = re.match(r"(up|down|away)$|up\b", after)  # "picks it up"
+    return (f"{before} {particle[0]}", after[particle.end() :].strip()) if particle else (before, after)
+
+
+def _redirects(script: Script, clause: Clause, stops: list[Stop]) -> bool:
+    """ "Kicks a ball, which rolls to the right" is one kick with a direction. Keys on the ball would undo its cause."""
+    last = script.acts[-1] if script.acts else None
+    if last is None or last.target == last.who or clause.subjects != (last.target,) or last.beat != clause.beat:
+        return False
+    cause, effect = find_verb(f"{last.action} it", solo=False), find_verb(clause.text, solo=True)
+    if not (cause and cause.steers and effect and effect.gait):
+        return False
+    if stops and stops[-1][0] == "to":
+        script.acts[-1] = replace(last, action=f"{last.action} to the {stops[-1][1]}")
+    return True
+
+
+def _ask_alone(model: LocalModel, text: str, stops: list[Stop], noun: str) -> tuple[str, list[Stop]]:
+    """Any action on the spot, and the stops."""
+    phrase = next(iter(read_action(text, solo=True)), None)
+    name = phrase.verb.name if phrase else ""
+    action = name if name in _ON_THE_SPOT else ""
+    if name == "stay":
+        return "", [("at", place) for _, place in stops]
+    if action or any(role != "at" for role, _ in stops):
+        return action, in_lane(stops)
+    if stated := _UP_OR_DOWN.search(text) if phrase and phrase.verb.gait else None:
+        way = stated[1].lower()
+    elif phrase and phrase.verb.solo and phrase.verb.direction.imag:
+        way = "down" if phrase.verb.direction.imag > 0 else "up"
+    elif stops and not (phrase and phrase.verb.gait):
+        way = "still"
+    else:
+        ways = ["up", "down", "across"] if phrase and phrase.verb.gait else list(_WAYS)
+        way = model.answer(examples.ALONE, f"{noun} {text}".lower(), ways)
+    laned = in_lane([*stops, *_WAYS[way]])
+    return "", stops if stops and laned[0][0] == "at" else laned

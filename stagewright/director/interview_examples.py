@@ -1,41 +1,56 @@
 """The worked examples that open each topic of a small model's interview. All are model-written."""
 
-CAST = """\
-Cut each fragment down to the thing that it names, and say what kind of thing that is.
+NAMES = """\
+Cut each fragment down to the thing that it names.
 
-a green triangle slides = green triangle (shape)
-cinematic = cinematic (style)
-three horses galloping = horses (animal)
-a sandy beach = sandy beach (place)
-an old farmer kicks = old farmer (person)
+a green triangle slides = green triangle
+highly detailed = nothing
+three horses galloping = horses
+an old farmer kicks = old farmer
 catches = nothing
-a purple teapot = purple teapot (item)
-soft morning light = soft morning light (effect)
-frogs hop = frogs (animal)
-a black jacket = black jacket (clothing)
-one swimming turtle shows = swimming turtle (animal)
-the sky = sky (place)
-a fire engine races = fire engine (vehicle)
+a purple teapot = purple teapot
+frogs hop = frogs
+one swimming turtle shows = swimming turtle
+a fire engine races = fire engine
 slowly turns = nothing
-two paper planes glide = paper planes (item)
-a tall oak tree = tall oak tree (structure)
+two paper planes glide = paper planes
+a tall oak tree = tall oak tree
 a gorgeous and calm lake = nothing
-a yellow star sinks = yellow star (shape)
-his long hair = long hair (body part)
-a sofa = sofa (furniture)
-4k = 4k (style)
-a witch suddenly appears = witch (person)
-a winding road = winding road (place)
-an orange moth flutters = orange moth (insect)
-thick fog drifts = thick fog (effect)
-a speeding red tram = speeding red tram (vehicle)
+a yellow star sinks = yellow star
+a witch suddenly appears = witch
+a speeding red tram = speeding red tram
 a small, furry hamster = nothing
-snowflakes swirl = snowflakes (item)
-climbs = nothing
-a rubber ball bounces = rubber ball (item)
-a goat and sheep graze = goat (animal)
-girl sitting = girl (person)
-a fountain = fountain (structure)
+a goat and sheep graze = goat
+girl sitting = girl
+"""
+
+KINDS = """\
+Say what kind of thing each is.
+
+old farmer = person
+green triangle = shape
+tabby cat = animal
+sandy beach = place
+taxi = vehicle
+tennis ball = item
+soft morning light = effect
+oak tree = structure
+black jacket = clothing
+white square = shape
+cinematic = style
+horses = animal
+sofa = furniture
+winding road = place
+girls = person
+long hair = body part
+yellow circle = shape
+butterfly = insect
+thick fog = effect
+sky = place
+lighthouse = structure
+4k = style
+swimming duck = animal
+cardboard box = item
 """
 
 ALONE = """\
@@ -50,7 +65,7 @@ leaf drops = down
 children play in the yard = around
 kite ascends = up
 teapot stands in the kitchen = still
-cyclist rides through the town = across
+cyclist rides down the street = across
 stone tumbles = down
 man reads a book = still
 bubble floats upward = up
@@ -114,6 +129,7 @@ is absent in the first half = second half
 appears just in the opening half = first half
 can be seen from above = throughout
 pops up near the end = second half
+appears midway = second half
 is seen at the start only = first half
 disappears = first half
 """
@@ -132,6 +148,7 @@ the goat should not move = stop
 shrink the teapot = smaller
 make the girl push the cart = action
 delay the bus = later
+make the snail slower = other
 put a tree in the middle = add
 delete the crab = remove
 swap the taxi for a blue van = replace
@@ -139,6 +156,7 @@ stop the owl from chasing the moth = stop
 make the tram arrive earlier = earlier
 move the vase to the top left = action
 make the barrel tiny = smaller
+make the clown look happier = other
 let the lamb jump = action
 enlarge the statue = bigger
 """

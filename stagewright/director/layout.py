@@ -1,52 +1,50 @@
-"""From a plan to a scene: sizes, lanes and timing that keep objects apart wherever the plan leaves a choice."""
+"""From a plan to a scene. Objects that act on each other are placed first, and the rest keep out of their way."""
 
 import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import StagewrightError
-from ..scene import Relation, Scene, SceneObject, solve, validate_scene
+from ..scene import Relation, Scene, solve, validate_scene
 from ..scene.document import MAX_OBJECTS, MAX_RELATIONS
-from ..scene.verbs import find_verb
-from .plan import GRID, SIZES, PlannedObject, PlannedRelation
-from .routes import MARGIN, boxes_around, keys_at, onward, route
+from ..scene.verbs import find_verb, read_action
+from .lanes import TIMES, Options, all_lanes, keep_apart, options
+from .plan import SIZES, PlannedObject, PlannedRelation
+from .troupes import Member, find_troupes, line_up, scene_of
 
-_TIMES = np.linspace(0, 1, 13)
 _CROWDED = 0.3  # the share of the frame that objects may cover before all of them shrink
-# Ways to use the clip for a move, and what each costs beside an overlap.
-_TIMINGS = {(0.0, 1.0): 0.0, (0.0, 0.6): 0.05, (0.4, 1.0): 0.05}
+_SMALLEST = 0.15  # of an object's usual size
 Cast = dict[str, list[str]]  # what a relation may call an object or a group, and its ids in the scene
-
-
-@dataclass(frozen=True)
-class _Options:
-    """The C ways to stage one object, each with K keys."""
-
-    times: np.ndarray  # [C, K]
-    boxes: np.ndarray  # [C, K, 4]
-    tracks: np.ndarray  # [C, T, 4] at _TIMES, far away while the object is absent
-    costs: np.ndarray  # [C]
 
 
 def stage(scene: Scene, objects: Sequence[PlannedObject], relations: Sequence[PlannedRelation], seed: int) -> Scene:
     """The scene with these added. What it already holds stays as it is."""
     cast = _cast(scene, objects)
     edges = list(itertools.islice(_relations(relations, cast), MAX_RELATIONS + 1))
-    members = [(name, item) for item in objects for name in cast[item.id]]
-    added = []
-    if members:
-        scale = min(1.0, math.sqrt(_CROWDED / sum(math.prod(SIZES[item.size]) for _, item in members)))
-        homes, rng = _homes(edges), np.random.default_rng(seed)
-        options = [_options(item, scale, homes.get(name), rng) for name, item in members]
-        picks = _keep_apart(options, solve(scene, len(_TIMES)).boxes, rng)
-        for (name, item), way, pick in zip(members, options, picks, strict=True):
-            keys = keys_at(way.times[pick], way.boxes[pick])
-            added.append(SceneObject(id=name, label=item.label, keys=keys, visible=item.visible.span()))
-    whole = {"objects": [*scene.objects, *added], "relations": [*scene.relations, *edges]}
+    planned = {name: item for item in objects for name in cast[item.id]}
+    # An addition to a scene fits in around what is there, whatever it has to do with it.
+    troupes = [] if scene.objects else find_troupes(edges, {name: item.label for name, item in planned.items()})
+    scale = math.sqrt(_CROWDED / max(sum(math.prod(SIZES[item.size]) for item in planned.values()), _CROWDED))
+    if len(troupes) > 1:  # each must fit its row
+        tallest = max(SIZES[planned[name].size][1] for troupe in troupes for name in troupe)
+        scale = min(scale, max(0.8 / len(troupes) / tallest, _SMALLEST))
+    openings = {edge.source: edge for edge in reversed(edges)}
+    members = {
+        name: Member(name, item, np.array(SIZES[item.size]) * scale / 2, openings.get(name))
+        for name, item in planned.items()
+    }
+    rng = np.random.default_rng(seed)
+    lined_up = line_up([[members[name] for name in troupe] for troupe in troupes], edges, rng)
+    placed = {item.id: item for item in (*scene.objects, *lined_up)}
+    if rest := [member for name, member in members.items() if name not in placed]:
+        ways = [_free_options(member, rng) for member in rest]
+        taken = solve(scene_of(list(placed.values()), [*scene.relations, *edges]), len(TIMES)).boxes
+        picks = keep_apart(ways, taken, rng)
+        placed |= {member.id: member.placed(way, pick) for member, way, pick in zip(rest, ways, picks, strict=True)}
+    whole = {"objects": [*scene.objects, *map(placed.get, members)], "relations": [*scene.relations, *edges]}
     return validate_scene(dict(scene) | whole, "the plan")
 
 
@@ -81,62 +79,10 @@ def _relations(relations: Sequence[PlannedRelation], cast: Cast) -> Iterator[Rel
             yield Relation(source=source, target=target, action=relation.action, span=relation.during.span())
 
 
-def _homes(relations: Sequence[Relation]) -> dict[str, tuple[float, float]]:
-    """Where objects that act on each other would best start: in a row, each cause to the left of its effect."""
-    names = dict.fromkeys(name for r in relations if r.source != r.target for name in (r.source, r.target))
-    return {name: (-1 + 2 * index / len(names), 0.5) for index, name in enumerate(names)}
-
-
-def _options(item: PlannedObject, scale: float, home: tuple[float, float] | None, rng: np.random.Generator) -> _Options:
-    if item.box:
-        boxes = onward(np.array([value for _, value in item.box]) / GRID, item)[None]
-        costs = np.zeros(1)
-    else:
-        half = np.array(SIZES[item.size]) * scale / 2
-        steps = np.linspace(-1, 1, 2 * min(round(2.5 / scale + 0.5), 8) + 1)
-        lanes = np.array(list(itertools.product(steps, steps)))
-        boxes = boxes_around(route(item, half, lanes, spread=0.4 * (item.count > 1)), half)
-        costs = np.square(lanes - (home or (0, 0))).sum(axis=1) * (0.1 if home else 0.01) + 0.004 * rng.random(
-            len(lanes)
-        )
-        boxes, first = np.unique(boxes[order := costs.argsort()], axis=0, return_index=True)
-        costs = costs[order][first]
-    pace = np.linspace(0, 1, boxes.shape[1])
-    period = item.moving.span() or item.visible.span()
-    timings = _TIMINGS if len(pace) == 2 and not period and not item.box else {period or (0.0, 1.0): 0.0}
-    times = np.array([start * (len(pace) > 1) + (end - start) * pace for start, end in timings])
-    weights = np.array([[np.interp(_TIMES, row, unit) for unit in np.eye(len(pace))] for row in times])  # [W, K, T]
-    first_seen, last_seen = item.visible.span() or (0, 1)
-    away = 100.0 * ((first_seen > _TIMES) | (last_seen < _TIMES)) * rng.uniform(1, 100)
-    tracks = np.einsum("wkt,ckb->wctb", weights, boxes) + away[:, None]
-    return _Options(
-        times.repeat(len(boxes), axis=0),
-        np.tile(boxes, (len(times), 1, 1)),
-        tracks.reshape(-1, len(_TIMES), 4),
-        np.add.outer(list(timings.values()), costs).ravel(),
-    )
-
-
-def _overlap(tracks: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """[C, T, 4] and [N, T, 4] -> [C]: how many times over the others cover each track. A near miss counts a little."""
-    mine, theirs = np.moveaxis(tracks, 2, 0)[:, :, None], np.moveaxis(others, 2, 0)[:, None]
-    width, height = (np.minimum(mine[2:], theirs[2:]) - np.maximum(mine[:2], theirs[:2]) + MARGIN).clip(min=0)
-    return (width * height).sum(axis=(1, 2)) / np.prod(tracks[0, 0, 2:] - tracks[0, 0, :2])
-
-
-def _keep_apart(options: Sequence[_Options], fixed: np.ndarray, rng: np.random.Generator) -> list[int]:
-    """Each object in turn takes its cheapest option given the others'. Small casts try again from other starts."""
-    best, lowest = [], math.inf
-    for _ in range(max(1, 48 // len(options))):
-        picks = [int(rng.integers(len(way.costs))) for way in options]
-        placed = np.array([*(way.tracks[pick] for way, pick in zip(options, picks, strict=True)), *fixed])
-        for _ in range(2):
-            total = 0.0
-            for index, way in enumerate(options):
-                costs = way.costs + _overlap(way.tracks, np.delete(placed, index, axis=0))
-                picks[index] = int(costs.argmin())
-                placed[index] = way.tracks[picks[index]]
-                total += costs[picks[index]]
-        if total < lowest:
-            best, lowest = picks, total
-    return best
+def _free_options(member: Member, rng: np.random.Generator) -> Options:
+    """A little below the middle, or where its own action has the frame ahead of it."""
+    home, action = (0.0, 0.3), member.opening.action if member.opening else ""
+    for phrase in read_action(action, solo=True)[:1]:
+        heading = 0j if phrase.verb.name in ("enter", "leave") else phrase.direction or complex(phrase.verb.gait)
+        home = -heading.real, -heading.imag or 0.6 * (phrase.verb.name != "circle")
+    return options(member.planned, member.half, *all_lanes(member.half, home, rng), retime=not action)

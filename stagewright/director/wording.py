@@ -6,27 +6,31 @@ from dataclasses import dataclass
 
 from .plan import place_name
 
-_IDEOGRAPH = "\u3040-\u30ff\u4e00-\u9fff"  # written without spaces, so each counts as a word
-_WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['\u2019-][^\W{_IDEOGRAPH}]+)*")
+_WORD = re.compile(r"\w+(?:['\u2019-]\w+)*")
+_FOREIGN_OPENERS = set(
+    "un una une uno um uma el los las le les la il der das ein eine een het dos tres deux zwei".split()
+)
 _NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty"
 ).split()
 _COUNTS = {"a": 1, "an": 1, "another": 1, "single": 1, "both": 2, "few": 3, "several": 4, "many": 6, "dozen": 12}
 _COUNTS |= {word: number for number, word in enumerate(_NUMBERS, start=1)} | {"thirty": 30, "forty": 40, "fifty": 50}
-_GROUPS = {"pair": 2, "couple": 2, "trio": 3} | dict.fromkeys("group flock herd school pack swarm crowd".split(), 5)
-DETERMINERS = {*_COUNTS, *"the some its his her their my your our this that these those each other no".split()}
+_GROUPS = {"pair": 2, "couple": 2, "trio": 3} | dict.fromkeys(
+    "group bunch family line row team fleet flock herd school pack swarm crowd lots".split(), 5
+)
+DETERMINERS = {*_COUNTS, *"the some its his her their my your our this these those each other no".split()}
 PREPOSITIONS = set(
     "of in on at to from with by into onto over under above below beneath behind beside near past across along around "
     "through towards toward between against among inside outside during off out up down away for like without".split()
 )
 _JOINERS = PREPOSITIONS | set(
     "and or but while whilst as then when until before after so is are was were be can will has have which who where "
-    "there it they he she them him not only also halfway midway".split()
+    "that there it they he she them him not only also halfway midway".split()
 )
 # Words for the picture itself and its parts. A phrase that ends in one names nothing in it.
 PICTURE = set(
-    "video clip film footage animation shot close-up scene view frame screen picture image camera lens background "
+    "video clip film footage animation shot close-up scene view frame screen picture image photo photograph portrait camera lens background "
     "foreground left right top bottom middle center centre side corner edge half".split()
 )
 _LONGEST_LABEL = 5
@@ -59,7 +63,9 @@ def phrase_runs(prompt: str) -> Iterator[list[Phrase]]:
     """For each run of content words, its beginnings: "a red", "a red ball", "a red ball rolls"."""
     words = list(_WORD.finditer(prompt))
     plain = [word[0].lower() for word in words]
-    joined = [index > 0 and not prompt[words[index - 1].end() : word.start()].strip() for index, word in enumerate(words)]
+    joined = [
+        index > 0 and not prompt[words[index - 1].end() : word.start()].strip() for index, word in enumerate(words)
+    ]
     content = [word not in _JOINERS and word not in DETERMINERS and not word.isdecimal() for word in plain]
     for first in range(len(words)):
         if not content[first] or (joined[first] and content[first - 1]):
@@ -75,7 +81,9 @@ def phrase_runs(prompt: str) -> Iterator[list[Phrase]]:
             if plain[last] in _GROUPS and plain[last + 1 : last + 2] == ["of"]:
                 run = []
                 break
-            run.append(Phrase(start, words[last].end(), prompt[words[first].start() : words[last].end()], count or None))
+            run.append(
+                Phrase(start, words[last].end(), prompt[words[first].start() : words[last].end()], count or None)
+            )
         if run:
             yield run
 
@@ -86,6 +94,14 @@ def named_places(text: str) -> list[tuple[str, str]]:
         (_ROLES.get(preposition.lower(), "to"), place_name(place))
         for preposition, place in _PLACE.findall(re.sub(r"\bon top of\b|\bmiddle of (an?|nowhere)\b", "", text))
     ]
+
+
+def is_english(text: str) -> bool:
+    """A rough test, enough to tell a prompt in another language from one with a foreign name in it."""
+    letters = [letter for letter in text if letter.isalpha()]
+    words = words_of(text.lower())
+    opens_foreign = not _FOREIGN_OPENERS.isdisjoint(words[:1]) and _JOINERS.isdisjoint(set(words) - {"in", "as", "so"})
+    return 2 * sum(map(str.isascii, letters)) >= len(letters) and not opens_foreign
 
 
 def words_of(text: str) -> list[str]:

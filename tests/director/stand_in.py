@@ -58,7 +58,9 @@ class StandIn(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
-        server.requests.append((self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+        server.requests.append(
+            (self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        )
         reply = server.replies.pop(0) if len(server.replies) > 1 else server.replies[0]
         if reply == HANG and select.select([self.connection], [], [], 20)[0]:
             server.hung_up.set()

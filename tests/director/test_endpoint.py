@@ -86,7 +86,7 @@ def test_faults_go_back_at_most_twice(plan_on):
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        (chat(PLAN, finish_reason="length"), "cut off .* max_tokens|cut off .*\"max_tokens\""),
+        (chat(PLAN, finish_reason="length"), 'cut off .* max_tokens|cut off .*"max_tokens"'),
         (chat("", finish_reason="length"), "cut off"),
         (chat(None, refusal="I would rather not"), "declined: 'I would rather not'"),
         (refusal("upstream is down", 200), "upstream is down"),
