@@ -1,4 +1,4 @@
-"""A small model finds a prompt's objects: it cuts each run of words down to a name, and says what kind of thing it is."""
+"""A small model finds a prompt's objects: it cuts each run of words down to a name, and says what that is."""
 
 import re
 from collections import deque
@@ -28,7 +28,7 @@ _IRREGULAR_PLURALS = ("men", "children", "people", "mice", "geese")
 _UNSTATED_PLURAL = 3
 COLOURS = "black white grey gray red orange green blue yellow brown pink purple gold silver".split()
 _BEFORE_VERB = re.compile(r"\b(is|are|was|were|be|can|will|it|he|she|they|which|who|then|that) $", re.I)
-_BEFORE_SETTING = re.compile(r"\b(in|inside|across|along|through|down|wearing) $", re.I)
+_BEFORE_SETTING = re.compile(r"\b(in|inside|across|along|through|down|wearing|without) $", re.I)
 _DETERMINER_NEXT = re.compile(r" (an?|the|his|her|its|their|it|them)\b", re.I)
 _ONE_OF_THEM = re.compile(r"\b(one|another|the other)(?= (on|at|in|is|\w+s|\w+ing)\b)", re.I)
 _MORE_ADJECTIVES = re.compile(rf"(,| and) (?!({'|'.join(sorted(DETERMINERS))}|then|and|which|who)\b)\w+ \w+", re.I)
@@ -98,22 +98,21 @@ def _possible_names(prompt: str, run: list[Phrase]) -> list[Phrase]:
         if word in PICTURE and (index or word == "camera" or len(run) == 1 or _is_plural(words[1])):
             # "a wide shot" names nothing, but "a ball rolls left" does
             ends = min(ends, index if any(map(_is_plural, words[:index])) or index > 1 else 0)
-        elif index and run[0].count == 1 and _is_plural(word) and find_verb(word):  # "a ball rolls"
-            ends = min(ends, index)
-        elif index and _is_plural(words[index - 1]) and find_verb(word):  # "leaves fall"
-            ends = min(ends, index)
+        elif index and find_verb(word) and (_is_plural(words[index - 1]) or (run[0].count == 1 and _is_plural(word))):
+            ends = min(ends, index)  # "leaves fall", "a ball rolls"
     names = [phrase for phrase, word in zip(run[:ends], words, strict=False) if word not in PICTURE]
+    names = [phrase for phrase in names if phrase.label.lower() not in set(COLOURS) - {"orange"}] or names
     agreeing = [p for p in names if p.count is not None and _is_plural(noun_of(p.label)) == (p.count > 1)]
     return agreeing or names
 
 
 def _takes_part(prompt: str, phrase: Phrase, kind: str) -> bool:
-    """Not if it is where the others are or what they wear, or one of the tags that set a prompt's style."""
+    """Not if it is where the others are, what they wear, absent, or one of the tags that set a prompt's style."""
     before, after = prompt[max(phrase.start - 24, 0) : phrase.start], prompt[phrase.end : phrase.end + 24]
     done_to = find_verb("".join(re.findall(r"\w+(?: up| down)? $", before)))
     if done_to and done_to.forces:
         return True
-    if _BEFORE_SETTING.search(before):
+    if _BEFORE_SETTING.search(before) or prompt[phrase.start :].lower().startswith("no "):
         return False
     does = (doing := re.match(r" (is |are )?(\w+ly )?\w+", after)) and find_verb(doing[0], solo=True)
     if does and does.name != "stay" and PREPOSITIONS.isdisjoint(before.lower().split()[-1:]):
@@ -142,7 +141,7 @@ def _ask_name(model: LocalModel, prompt: str, run: list[Phrase], options: list[P
 
 
 def _singled_out(prompt: str, cast: list[Role]) -> list[Role]:
-    """ "Two dogs, one on the left and the other running" are two roles."""
+    """Makes two roles of "two dogs, one on the left and the other running"."""
     members = list(_ONE_OF_THEM.finditer(prompt))
     groups = [
         role for role in cast if members and role.count >= len(members) > 1 and role.phrase.end < members[0].start()

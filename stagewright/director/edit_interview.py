@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from ..errors import StagewrightError
@@ -46,8 +45,7 @@ def interview_edit(model: LocalModel, motion: Motion, change: str) -> Edit:
 def _ask_change(model: LocalModel, motion: Motion, request: str) -> Fields:
     scene = motion.scene
     named = _named(scene, request)
-    kinds = [kind for kind in _KINDS if kind != "add" or _NEWCOMER.search(request)]
-    kind = "add" if re.match(r"add\b", request, re.I) else model.answer(examples.EDITS, request.lower(), kinds)
+    kind = _ask_kind(model, request)
     if kind == "add":
         return _addition(model, scene, request, named)
     if not named:
@@ -83,6 +81,13 @@ def _ask_change(model: LocalModel, motion: Motion, request: str) -> Fields:
     return _restaging(model, request, named) | {"remove_relations": own if "instead" in rest else meant}
 
 
+def _ask_kind(model: LocalModel, request: str) -> str:
+    if (order := words_of(request.lower())[0]) in ("add", "remove", "replace"):
+        return order
+    ruled_out = {"add": not _NEWCOMER.search(request), "other": find_verb(request)}
+    return model.answer(examples.EDITS, request.lower(), [kind for kind in _KINDS if not ruled_out.get(kind)])
+
+
 def _named(scene: Scene, request: str) -> Named:
     """In the request's order. A label stands for all who share it."""
     groups: dict[str, list[str]] = defaultdict(list)
@@ -109,9 +114,9 @@ def _restaging(model: LocalModel, request: str, named: Named) -> Fields:
 
 
 def _addition(model: LocalModel, scene: Scene, request: str, named: Named) -> Fields:
-    """ "The dog" is the one that is there, and "a dog" a new one."""
+    """Here "the dog" is the one that is there, and "a dog" a new one."""
     old = {phrase: ids for phrase, ids in named.items() if request[phrase.start :].lower().startswith("the ")}
-    text = " " * len(order := re.match(r"\S*", request)[0]) + request[len(order) :]  # the order is no noun
+    text = re.sub(rf"^({_ORDERS})\b", lambda order: " " * len(order[0]), request, flags=re.I)  # which is no noun
     roles = [role for role in ask_cast(model, text) if not any(p.start <= role.phrase.start < p.end for p in old)]
     script = ask_script(model, text, [*(role.phrase for role in roles), *old])
     objects = planned_objects(roles, script, [item.id for item in scene.objects])

@@ -36,8 +36,10 @@ _CROSSES_EDGE = re.compile(
     re.I,
 )
 _COMES_OR_GOES = re.compile(
-    r"\b(disappear|vanish|materiali[sz]|(show|pop)\w* up\b|appear\w*($| (?=in|on|at|above|only|just|from|after|half|mid)))"
-    r"|\b(visible|invisible|seen|gone|there|present|absent|only|appear\w*)\b.*\b(half|halfway|midway|start|beginning|end)\b",
+    r"\b(disappear|vanish|materiali[sz]|(show|pop)\w* up\b|fad\w* (in|out|away)\b)"
+    r"|\bappear\w*($| (in|on|at|above|behind|beside|from|after|out|later|suddenly)\b)"  # not "appears tired"
+    r"|\b(visible|invisible|seen|gone|there|present|absent|only|appear\w*)\b"
+    r".*\b(half|halfway|midway|start|beginning|end)\b",
     re.I,
 )
 _SAYS_WHEN = re.compile(r"\b(first|second|last|opening|start|beginning|end|only|until)\b", re.I)
@@ -74,10 +76,9 @@ def ask_script(model: LocalModel, prompt: str, cast: Sequence[Phrase]) -> Script
             stops[0] = "from", stops[0][1]
         if _COMES_OR_GOES.search(clause.text):
             script.seen |= dict.fromkeys(clause.subjects, _ask_seen(model, clause.text))
+            stops = [("at", stops[0][1])] if len(stops) == 1 else stops
             script.acts += [Act(who, clause.beat, stops, "", who) for who in clause.subjects]
-        elif _CROSSES_EDGE.search(clause.text) and (acts := _ask_edge(model, clause, stops)):
-            script.acts += acts
-        elif clause.others and (acts := _ask_together(model, clause, stops, cast)):
+        elif acts := _ask_edge(model, clause, stops) or _ask_together(model, clause, stops, cast):
             script.acts += acts
         elif not _redirects(script, clause, stops):
             action, stops = _ask_alone(model, clause.text, stops, noun_of(cast[clause.subjects[-1]].label))
@@ -103,6 +104,8 @@ def _ask_seen(model: LocalModel, text: str) -> Period:
 
 def _ask_edge(model: LocalModel, clause: Clause, stops: list[Stop]) -> list[Act]:
     """An entry or an exit, with any travel after or before it."""
+    if not _CROSSES_EDGE.search(clause.text):
+        return []
     crossing = model.answer(examples.EDGE, clause.text.lower(), ["enters", "exits", "inside"])
     if crossing == "inside":
         return []
@@ -117,8 +120,12 @@ def _ask_edge(model: LocalModel, clause: Clause, stops: list[Stop]) -> list[Act]
 
 def _ask_together(model: LocalModel, clause: Clause, stops: list[Stop], cast: Sequence[Phrase]) -> list[Act]:
     """The acts between a clause's subjects and the other object in it, if it has any."""
+    if not clause.others:
+        return []
     target = clause.others[0]
     action, rest = _around(clause.text, cast[target].label)
+    if action.endswith(" of") and named_places(action):  # "to the left of" names a place, and nothing that is done
+        return []
     if stops or len(clause.others) > 1:  # the solver reads "to the left" and "on the table"; the rest is scenery
         action = f"{action} {rest}".strip()
     phrase = next(iter(read_action(f"{action} it", solo=False)), None)
@@ -128,9 +135,7 @@ def _ask_together(model: LocalModel, clause: Clause, stops: list[Stop], cast: Se
         passive = bool(_PASSIVE.search(clause.text))
     else:
         verb, passive = phrase.verb, phrase.passive
-        if (
-            verb.passes and travels and re.search(r"behind|in front", action)
-        ):  # the keys cross, the verb gives the depth
+        if verb.passes and travels and re.search(r"behind|in front", action):  # keys cross, and the verb gives depth
             return [Act(who, clause.beat, stops, verb.name, target) for who in clause.subjects]
         climbs = action.endswith((" up", " down"))
         goes_its_way = alone and (alone.direction.imag or (alone.gait and (travels or climbs) and not verb.steers))
@@ -154,7 +159,7 @@ def _around(text: str, label: str) -> tuple[str, str]:
 
 
 def _redirects(script: Script, clause: Clause, stops: list[Stop]) -> bool:
-    """ "Kicks a ball, which rolls to the right" is one kick with a direction. Keys on the ball would undo its cause."""
+    """Reads "kicks a ball, which rolls left" as one kick with a direction. Keys on the ball would undo its cause."""
     last = script.acts[-1] if script.acts else None
     if last is None or last.target == last.who or clause.subjects != (last.target,) or last.beat != clause.beat:
         return False

@@ -33,7 +33,7 @@ def all_lanes(half: np.ndarray, home: tuple[float, float], rng: np.random.Genera
     """[C, 2] columns and rows, -1..1, fine enough for a box with these half sides, and [C] costs that favour `home`."""
     steps = np.linspace(-1, 1, 2 * min(round(0.4 / half.mean()), 8) + 1)
     lanes = np.array(list(itertools.product(steps, steps)))
-    return lanes, np.square(lanes - home) @ (0.01, 0.03) + 0.004 * rng.random(len(lanes))
+    return lanes, np.square(lanes - home) @ (0.01, 0.03) + 0.02 * rng.random(len(lanes))
 
 
 def options(item: PlannedObject, half: np.ndarray, lanes: np.ndarray, costs: np.ndarray, retime: bool) -> Options:

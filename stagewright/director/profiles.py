@@ -79,7 +79,7 @@ class Profile(BaseModel):
             raise StagewrightError(f"llm {name!r} has a key with a line break or an odd character. Paste it again.")
         if key and self.url.lower().startswith("http:") and not (self.is_loopback or self.key_over_http):
             raise StagewrightError(
-                f'llm {name!r} would send its key unencrypted. Use an https url, or set "key_over_http": true in {FILE}.'
+                f'llm {name!r} would send its key unencrypted. Use https, or set "key_over_http": true in {FILE}.'
             )
         return key
 

@@ -30,8 +30,8 @@ _JOINERS = PREPOSITIONS | set(
 )
 # Words for the picture itself and its parts. A phrase that ends in one names nothing in it.
 PICTURE = set(
-    "video clip film footage animation shot close-up scene view frame screen picture image photo photograph portrait camera lens background "
-    "foreground left right top bottom middle center centre side corner edge half".split()
+    "video clip film footage animation shot close-up scene view frame screen picture image photo photograph portrait camera "
+    "lens background foreground left right top bottom middle center centre side corner edge half".split()
 )
 _LONGEST_LABEL = 5
 _PLACE = re.compile(
