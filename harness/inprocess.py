@@ -56,7 +56,7 @@ def run_node(node_id: str, **inputs: Any) -> Any:
     declared = node.INPUT_TYPES()
     for name, (kind, *rest) in {**declared.get("required", {}), **declared.get("optional", {})}.items():
         options = rest[0] if rest else {}
-        choices = kind if isinstance(kind, list) else options.get("options")
+        choices = kind if isinstance(kind, list) else options.get("options", ())
         if "default" in options or choices:
             inputs.setdefault(name, options["default"] if "default" in options else choices[0])
     if hasattr(node, "PREPARE_CLASS_CLONE"):

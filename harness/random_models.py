@@ -86,7 +86,10 @@ def wan_clip(width: int = TEXT_WIDTH) -> Any:
         hard_vocab_limit=False,
         byte_fallback=True,
         minloglevel=2,
-        **{"pad_id": 0, "eos_id": 1, "bos_id": 2, "unk_id": 3},
+        pad_id=0,
+        eos_id=1,
+        bos_id=2,
+        unk_id=3,
     )
     sizes = {"umt5xxl": {**_T5, "d_model": width, "vocab_size": 360}}
     classes = comfy.text_encoders.wan.WanT5Tokenizer, comfy.text_encoders.wan.te()

@@ -1,9 +1,9 @@
-import logging
 from typing import Any
 
 from comfy_api.latest import io, ui
 
 from ..stagewright.host.attention_patch import patch_reweight, patch_route
+from ..stagewright.host.progress import show_text
 from ..stagewright.host.prompt import encode_prompt
 from ..stagewright.scene import Scene
 from .sockets import CATEGORY, SceneSocket
@@ -55,6 +55,7 @@ class Attention(io.ComfyNode):
                 io.Model.Output(tooltip="The steered model."),
                 io.Conditioning.Output(display_name="positive", tooltip="The prompt, with its labels marked."),
             ],
+            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
@@ -78,7 +79,7 @@ class Attention(io.ComfyNode):
         )
         report = f"Appended to the prompt: {', '.join(encoded.appended)}" if encoded.appended else ""
         if report:
-            logging.warning("Stagewright: %s", report)
+            show_text(report, cls.hidden.unique_id)
         return io.NodeOutput(patched, encoded.conditioning, ui=ui.PreviewText(report))
 
 

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from ..errors import StagewrightError
 from ..scene import Scene
-from ..steering.attention import Contrast, GroupedAttention, Kernel, Reweight, Route, merge_twins
+from ..steering.attention import Contrast, GroupedAttention, Kernel, Reweight, Route
+from ..steering.groups import merge_twins
 from ..steering.words import subject
 from .families import tuning_of
 from .families.base import Tokens

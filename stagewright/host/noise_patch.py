@@ -87,8 +87,10 @@ class _NoiseHooks:
         return free
 
     def _predict(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        clean, tuning = executor(x, sigma, *args, **kwargs), self.settings.tuning
-        if self.carry and tuning and self.run.family.noise_level(float(sigma[0])) > tuning.carry_above:
+        # Read before the forward pass is queued: after it, reading sigma would wait for the GPU.
+        level = self.run.family.noise_level(float(sigma[0]))
+        clean = executor(x, sigma, *args, **kwargs)
+        if self.carry and level > self.carry.above:
             clean = clean.clone()
             self._timeline(clean).copy_(self.carry(self._timeline(clean)))
         return clean

@@ -1,18 +1,21 @@
 """Steered cross-attention by query groups: no map is materialised and no mask is made.
 
-Video tokens under the same subjects form a group, and each group is one plain call of the host's kernel. Dropping a
+Video tokens under the same subjects form a group, which attends to its own keys in the host's kernel. Dropping a
 key excludes its word, repeating it n times adds log n to its logit, and scaling its value is MOVi's eq. 8.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .groups import Group, query_groups, tile
+
 Kernel = Callable[[Tensor, Tensor, Tensor], Tensor]  # q [B, S, D], k and v [B, L, D] -> [B, S, D]
+_KEYS_A_CALL = 8192  # or as many as the video has tokens: the gathered keys never take much more memory than q
 
 
 @dataclass(frozen=True)
@@ -59,10 +62,13 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class _Group:
-    size: int
-    keys: Tensor
-    value_scale: Tensor | None  # [keys, 1]
+class _Call:
+    """Tiles that go through the kernel together, as the rows of one batch."""
+
+    tiles: int
+    queries: Tensor  # [tiles * queries a tile]
+    keys: Tensor  # [tiles * keys a tile]
+    value_scale: Tensor | None  # [tiles * keys a tile, 1]
 
 
 class GroupedAttention:
@@ -74,20 +80,32 @@ class GroupedAttention:
         """`covers` [N, S] and `words` [N, L] are each subject's video and text tokens; `attended` [L] is False on
         padding that the host masks. All are bool. Indices go to the device of `like`."""
 
-        def keys(counts: np.ndarray) -> Tensor:
-            return torch.from_numpy(np.repeat(np.arange(len(counts)), counts * attended)).to(like.device)
+        def keys(counts: np.ndarray) -> np.ndarray:
+            return np.repeat(np.arange(len(counts)), counts * attended)
 
-        any_word = words.any(0)
+        def index(positions: np.ndarray) -> Tensor:
+            return torch.from_numpy(positions.ravel()).to(like.device)
+
+        any_word = words.sum(0) > 0
         self.video_tokens = covers.shape[1]
-        self.all_keys, self.outside_keys = keys(np.ones_like(any_word)), keys(method.outside(any_word))
-        self.groups: list[_Group] = []
-        inside = [np.zeros(0, np.int64)]
-        for subjects, queries in _query_groups(covers):
-            counts, scale = method.inside(words[subjects].any(0), any_word)
-            value_scale = None if scale is None else like.new_tensor(scale[attended, None])
-            self.groups.append(_Group(len(queries), keys(counts), value_scale))
-            inside.append(queries)
-        self.inside = torch.from_numpy(np.concatenate(inside)).to(like.device)
+        self.all_keys, self.outside_keys = index(np.flatnonzero(attended)), index(keys(method.outside(any_word)))
+        groups = []
+        for subjects, queries in query_groups(covers):
+            counts, scale = method.inside(words[subjects].sum(0) > 0, any_word)
+            groups.append(Group(queries, keys(counts), None if scale is None else scale[attended]))
+        batches = list(tile(groups, most_keys=max(self.video_tokens, _KEYS_A_CALL)))
+        self.calls = [
+            _Call(
+                len(batch.keys),
+                index(batch.queries),
+                index(batch.keys),
+                None if batch.value_scale is None else like.new_tensor(batch.value_scale.reshape(-1, 1)),
+            )
+            for batch in batches
+        ]
+        # Tiles are padded with repeats, so each token takes the first of its answers.
+        asked = np.concatenate([np.zeros(0, np.int64), *(batch.queries.ravel() for batch in batches)])
+        self.inside, self.answer_at = map(index, np.unique(asked, return_index=True))
 
     def __call__(
         self, kernel: Kernel, q: Tensor, k: Tensor, v: Tensor, contrast: Contrast | None = None, start: int = 0
@@ -102,36 +120,19 @@ class GroupedAttention:
     def _steer(self, kernel: Kernel, q: Tensor, k: Tensor, v: Tensor, contrast: Contrast | None) -> Tensor:
         # Every query gets the outside answer, because inside the boxes that is contrast's b.
         out = kernel(q, _take(k, self.outside_keys), _take(v, self.outside_keys))
-        if not self.groups:
+        if not self.calls:
             return out
         answers = []
-        grouped = _take(q, self.inside).split([group.size for group in self.groups], dim=1)
-        for group, queries in zip(self.groups, grouped, strict=True):
-            values = _take(v, group.keys)
-            if group.value_scale is not None:
-                values.mul_(group.value_scale)
-            answers.append(kernel(queries, _take(k, group.keys), values))
-        routed = torch.cat(answers, dim=1)
+        for call in self.calls:
+            values = _take(v, call.keys)
+            if call.value_scale is not None:
+                values.mul_(call.value_scale)
+            inputs = _take(q, call.queries), _take(k, call.keys), values
+            answer = kernel(*(tokens.view(len(q) * call.tiles, -1, tokens.shape[2]) for tokens in inputs))
+            answers.append(answer.reshape(len(q), -1, answer.shape[2]))
+        routed = _take(torch.cat(answers, dim=1) if len(answers) > 1 else answers[0], self.answer_at)
         return out.index_copy_(1, self.inside, contrast(routed, _take(out, self.inside)) if contrast else routed)
 
 
 def _take(tokens: Tensor, index: Tensor) -> Tensor:
     return tokens.index_select(1, index)
-
-
-def _query_groups(covers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each distinct set of subjects over a token: that set, [N] bool, and its tokens."""
-    covered = np.flatnonzero(covers.any(0))
-    bits = np.ascontiguousarray(np.packbits(covers[:, covered], axis=0).T)
-    _, group_of, sizes = np.unique(bits.view(f"V{bits.shape[1]}")[:, 0], return_inverse=True, return_counts=True)
-    by_group = covered[np.argsort(group_of, kind="stable")]
-    for end, size in zip(np.cumsum(sizes), sizes, strict=True):
-        yield covers[:, by_group[end - 1]], by_group[end - size : end]
-
-
-def merge_twins(cells: np.ndarray, subjects: Sequence[str]) -> dict[str, np.ndarray]:
-    """[N, ...] bool -> each distinct subject's cells. Objects with one label share their words, so also a group."""
-    merged: dict[str, np.ndarray] = {}
-    for name, own in zip(subjects, cells, strict=True):
-        merged[name] = merged[name] | own if name in merged else own
-    return merged

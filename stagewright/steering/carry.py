@@ -16,7 +16,7 @@ class Carry:
     """Built once a run. `free` [B or 1, 1, T, H, W] is False on conditioned cells, which are read but not written."""
 
     def __init__(self, grid: LatentGrid, free: Tensor, tuning: Tuning) -> None:
-        self.free, self.blend, self.gain = free, tuning.carry_blend, tuning.carry_gain
+        self.free, self.above, self.blend, self.gain = free, tuning.carry_above, tuning.carry_blend, tuning.carry_gain
         self.cells = torch.from_numpy(grid.unhidden(grid.cells())).to(free.device)
         self.rows = _bin_weights(grid.boxes[..., 1::2], grid.height, tuning.carry_bins).to(free.device)
         self.columns = _bin_weights(grid.boxes[..., 0::2], grid.width, tuning.carry_bins).to(free.device)

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..scene import Motion, Scene, solve
 
+_THINNEST = 1e-6  # keeps the area of a speck, or of a sliver at the frame's edge, above zero
+
 
 @dataclass(frozen=True)
 class LatentGrid:
@@ -46,31 +48,32 @@ class LatentGrid:
         return self.motion.back_to_front()[:, self._spans[:, self.stride // 2]]
 
     def cells(self, patch: tuple[float, float] = (1, 1)) -> np.ndarray:
-        """[N, T, H / patch, W / patch] bool, rounded up: the cells, or tokens, whose centres a box passes over.
+        """[N, T, H / patch, W / patch] bool, rounded up: the cells, or tokens, that each box sweeps.
 
-        A box that covers no centre takes the cell under its own.
+        A cell counts if the box, over the frames spanned, covers it at least half as much as its best-covered cell.
+        So a box smaller than a cell still has one, and a fast box does not make its object as large as its whole sweep.
         """
         boxes = self.motion.boxes[:, self._spans]
-        rows = _covered(boxes[..., 1], boxes[..., 3], self.height / patch[0]) & self._shown[..., None]
-        columns = _covered(boxes[..., 0], boxes[..., 2], self.width / patch[1])
-        return rows.swapaxes(2, 3) @ columns
+        rows = _coverage(boxes[..., 1], boxes[..., 3], self.height / patch[0]) * self._shown[..., None]
+        covered = rows.swapaxes(2, 3) @ _coverage(boxes[..., 0], boxes[..., 2], self.width / patch[1])
+        return covered > 0.499 * covered.max((2, 3), keepdims=True)
 
     def unhidden(self, cells: np.ndarray) -> np.ndarray:
-        """`cells` less those under a nearer box. An object that would lose over half of a frame's keeps them all."""
+        """`cells` less those under a nearer box. An object that would keep under a quarter of them keeps all."""
         own, taken, frames = cells.copy(), np.zeros(cells.shape[1:], bool), np.arange(self.frames)
         for objects in self.back_to_front[::-1]:
             whole = cells[objects, frames]
             clear = whole & ~taken
-            enough = 2 * clear.sum((1, 2)) >= whole.sum((1, 2))
+            enough = 4 * clear.sum((1, 2)) >= whole.sum((1, 2))
             own[objects[enough], frames[enough]] = clear[enough]
             taken |= whole
         return own
 
 
-def _covered(low: np.ndarray, high: np.ndarray, extent: float) -> np.ndarray:
-    """[...] edges as shares -> [..., ceil(extent)] bool along one axis."""
-    index = np.arange(np.ceil(extent - 1e-6))
-    low, high = low[..., None].clip(0, 1) * extent, high[..., None].clip(0, 1) * extent
-    middle = np.floor((low + high) / 2).clip(max=index[-1])
-    centre = (index + np.minimum(index + 1, extent)) / 2  # at an odd size, half of the last token is padding
-    return ((low <= centre) & (centre < high)) | (index == middle)
+def _coverage(low: np.ndarray, high: np.ndarray, extent: float) -> np.ndarray:
+    """[...] edges as shares -> [..., ceil(extent)]: the share of each cell between them, along one axis."""
+    start = np.arange(np.ceil(extent - 1e-6))
+    end = np.minimum(start + 1, extent)  # at an odd size, half of the last token is padding
+    low = low[..., None].clip(0, 1 - _THINNEST) * extent
+    high = np.maximum(high[..., None] * extent, low + _THINNEST)
+    return ((np.minimum(high, end) - np.maximum(low, start)).clip(min=0) / (end - start)).astype(np.float32)

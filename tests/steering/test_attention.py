@@ -63,3 +63,18 @@ def test_tokens_around_the_video_are_not_steered():
 def test_contrast_survives_half_precision():
     routed = torch.full((1, 2, 5120), 2000.0, dtype=torch.float16)
     assert Contrast(1, 1.25)(routed, torch.zeros_like(routed)).unique().tolist() == [2500]
+
+
+def test_many_objects_take_few_calls_of_bounded_size():
+    """Thirty subjects of two or three words need one call for the outside and one for each length."""
+    covers = np.arange(9000) % 90 == np.arange(30)[:, None]
+    words = (np.arange(512) // 3 == np.arange(30)[:, None]) & ((np.arange(512) % 3 > 0) | (np.arange(512) < 45))
+    q, k, keys_a_call = torch.randn(1, 9000, 4), torch.randn(1, 512, 4), []
+
+    def counting(q, k, v):
+        keys_a_call.append(k.shape[0] * k.shape[1])
+        return kernel(q, k, v)
+
+    GroupedAttention(Route(1.4), covers, words, np.ones(512, bool), k)(counting, q, k, k)
+    assert len(keys_a_call) == 3
+    assert max(keys_a_call) <= 9000

@@ -18,6 +18,11 @@ def test_the_first_frame_stands_alone_and_later_ones_sweep():
     ]
 
 
+def test_a_cell_needs_half_the_cover_of_the_best_one():
+    assert picture(LatentGrid(scene_of([(0.17, 0, 0.56, 1)]), 1, 1, 10, 4).cells()[0, 0]) == ["..####...."]
+    assert picture(LatentGrid(scene_of([(0, 0, 1e-300, 1e-300)]), 1, 1, 3, 4).cells()[0, 0]) == ["#.."]
+
+
 def test_tokens_at_odd_sizes_reach_past_the_frame():
     grid = LatentGrid(scene_of([(0.55, 0.95, 1, 1)]), 1, 5, 9, 4)
     assert picture(grid.cells((2, 2))[0, 0]) == [".....", ".....", "..###"]

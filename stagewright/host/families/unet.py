@@ -16,7 +16,7 @@ from .wan import Wan
 
 class UNet(Family):
     name = "SD1.5 and SDXL"
-    # 0.8 is the first quarter of the schedule, LVD's window. The schedule starts at 0.94, so carry never acts.
+    # Routing for about the first quarter of the schedule, as LVD guides; contrast for FreeTraj's first eighth.
     tuning = replace(Wan.tuning, route_above=0.8, contrast_above=0.88)
     frames_are_rows = True
 

@@ -1,0 +1,59 @@
+"""Sorts video tokens into groups by the subjects over them, and packs the groups into few kernel calls.
+
+A call a group would leave a GPU waiting on launches as soon as a scene has many objects.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Group:
+    """Positions of video tokens and of the text tokens that they attend to. A batch of tiles has a row a tile."""
+
+    queries: np.ndarray
+    keys: np.ndarray
+    value_scale: np.ndarray | None  # one a key
+
+
+def merge_twins(cells: np.ndarray, subjects: Sequence[str]) -> dict[str, np.ndarray]:
+    """[N, ...] bool -> each distinct subject's cells. Objects with one label share their words, so also a group."""
+    merged: dict[str, np.ndarray] = {}
+    for name, own in zip(subjects, cells, strict=True):
+        merged[name] = merged[name] | own if name in merged else own
+    return merged
+
+
+def query_groups(covers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """[N, S] bool -> for each distinct set of subjects over a token: that set, [N] bool, and its tokens."""
+    covered = np.flatnonzero(covers.any(0))
+    bits = np.ascontiguousarray(np.packbits(covers[:, covered], axis=0).T)
+    _, group_of, sizes = np.unique(bits.view(f"V{bits.shape[1]}")[:, 0], return_inverse=True, return_counts=True)
+    by_group = covered[np.argsort(group_of, kind="stable")]
+    for end, size in zip(np.cumsum(sizes), sizes, strict=True):
+        yield covers[:, by_group[end - 1]], by_group[end - size : end]
+
+
+def tile(groups: Sequence[Group], most_keys: int) -> Iterator[Group]:
+    """Cuts groups that have equally many keys into tiles of one size, padded with repeats, and stacks those."""
+    for key_count, same in groupby(sorted(groups, key=lambda group: len(group.keys)), lambda group: len(group.keys)):
+        alike = list(same)
+        sizes = np.array([len(group.queries) for group in alike])
+        # A tile costs its queries, padding included, and its own copy of the keys.
+        size = min(np.unique(sizes), key=lambda size: np.ceil(sizes / size).sum() * (size + key_count))
+        tiles = [
+            (np.resize(group.queries[at : at + size], size), group)
+            for group in alike
+            for at in range(0, len(group.queries), size)
+        ]
+        step = max(1, most_keys // key_count)
+        for batch in (tiles[at : at + step] for at in range(0, len(tiles), step)):
+            scales = [group.value_scale for _, group in batch if group.value_scale is not None]
+            yield Group(
+                np.stack([queries for queries, _ in batch]),
+                np.stack([group.keys for _, group in batch]),
+                np.stack(scales) if scales else None,
+            )
