@@ -15,7 +15,17 @@ from . import codec, text
 
 WEIGHTS = Path(__file__).with_name("wan.safetensors")
 # Tuned on this toy, and so attached to its MODEL alone. The fields are those of stagewright.steering.tuning.
-TUNING: dict[str, float] = {}
+TUNING = {
+    "route_above": 0.3,
+    "boost": 2.0,
+    "contrast_above": 0.8,
+    "contrast": 1.5,
+    "contrast_limit": 3.0,
+    "carry_above": 0.65,
+    "carry_blend": 1.0,
+    "carry_gain": 1.15,
+    "carry_bins": 3,
+}
 
 
 class _FoldedPixels(comfy.latent_formats.LatentFormat):
@@ -50,6 +60,7 @@ class SandboxLoader(io.ComfyNode):
     def execute(cls) -> io.NodeOutput:
         model = comfy.sd.load_diffusion_model(str(WEIGHTS), model_options={"dtype": torch.float32})
         model.model.latent_format = _FoldedPixels()
+        model.model.model_sampling.set_parameters(shift=3.0)  # Wan's 8 leaves too few steps for detail this small
         model.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, "stagewright_sandbox", _velocity)
         model.model_options["stagewright_tuning"] = dict(TUNING)
         return io.NodeOutput(model, text.load_clip(), codec.Codec())

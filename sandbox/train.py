@@ -1,10 +1,12 @@
 """Retrains the sandbox: rectified flow with x-prediction on ComfyUI's own Wan class. Run scripts/train_sandbox.py."""
 
+import copy
 import json
 import random
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import comfy.model_management
 import comfy.sd
@@ -17,14 +19,15 @@ from . import codec, text, world
 from .captions import random_caption, random_cast
 
 CONFIG = {
-    "dim": 128,
-    "num_heads": 4,
+    "dim": 160,
+    "num_heads": 5,
     "num_layers": 6,
-    "ffn_dim": 384,
+    "ffn_dim": 448,
     "text_dim": 512,
     "in_dim": codec.CHANNELS,
     "out_dim": codec.CHANNELS,
 }
+STAGES = 30
 TEXT_GAIN = 10.0  # flan-t5's outputs are small; the gain is folded into the first text layer on saving
 CAPTION_DROPOUT, FIRST_FRAME_SHARE, PURE_NOISE_SHARE = 0.1, 0.25, 0.04
 
@@ -77,12 +80,12 @@ def flow_loss(model: WanModel, captions: Captions, batch: int, generator: torch.
     device = generator.device
     rows = torch.randint(1, len(captions.colour), (batch,), generator=generator, device=device)
     clean = codec.fold(world.render(world.random_clips(captions.colour[rows], captions.shape[rows], generator)))
-    sigma = torch.sigmoid(1.5 + 1.3 * torch.randn(batch, generator=generator, device=device))
+    sigma = torch.sigmoid(1.1 + 1.4 * torch.randn(batch, generator=generator, device=device))
     sigma = torch.where(chance(PURE_NOISE_SHARE), 1.0, sigma)[:, None].repeat(1, clean.shape[2])
     sigma[:, 0] *= ~chance(FIRST_FRAME_SHARE)
     level = sigma[:, None, :, None, None]
     noisy = torch.lerp(clean, torch.randn(clean.shape, generator=generator, device=device), level)
-    with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+    with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda", cache_enabled=False):
         context = captions.context[rows * ~chance(CAPTION_DROPOUT)].float()
         predicted = model(noisy, sigma * 1000, context, transformer_options={})
     return ((predicted.float() - clean).square() * (level > 0) / level.clamp(min=0.25).square()).mean()
@@ -95,34 +98,50 @@ def save(model: torch.nn.Module, path: Path, **facts: object) -> None:
     save_file({name: tensor.half() for name, tensor in weights.items()}, path, metadata)
 
 
-def train(clip: comfy.sd.CLIP, path: Path, minutes: float, batch: int, caption_count: int, seed: int) -> None:
-    """Trains against the clock, and saves the running average of the weights at every tenth of the time."""
+def replayed(step: Callable[[], None]) -> Callable[[], None]:
+    """`step` as one CUDA graph. A model this small otherwise spends most of a step launching kernels."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        step()
+    return graph.replay
+
+
+@mock.patch.object(comfy.model_management, "in_training", True)  # selects the RoPE that has a backward pass
+def train(clip: comfy.sd.CLIP, path: Path, steps: int, batch: int, caption_count: int, seed: int) -> None:
+    """The learning rate changes, and the running average of the weights is saved, once a stage."""
     device = comfy.model_management.get_torch_device()
-    torch.manual_seed(seed)
-    generator = torch.Generator(device).manual_seed(seed)
+    on_gpu = device.type == "cuda"
+    cpu_generator = torch.manual_seed(seed)
+    generator = torch.cuda.default_generators[device.index] if on_gpu else cpu_generator
     captions = encode_captions(clip, caption_count, seed, device)
     model = new_model().to(device)
-    average = torch.optim.swa_utils.AveragedModel(model, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(0.99))
+    average, loss = copy.deepcopy(model).requires_grad_(False), torch.zeros((), device=device)
     matrices = {parameter: None for parameter in model.blocks.parameters() if parameter.ndim == 2}
     others = [parameter for parameter in model.parameters() if parameter not in matrices]
     optimisers = {
         torch.optim.Muon(list(matrices), weight_decay=0.01): 0.008,
-        torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.0): 0.002,
+        torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.0, fused=True, capturable=on_gpu): 0.002,
     }
-    comfy.model_management.in_training = True  # selects the RoPE that has a backward pass
-    start, steps, saves = time.monotonic(), 0, 0
-    while saves < 10:
-        progress = (time.monotonic() - start) / (60 * minutes)
-        steps += 1
-        loss = flow_loss(model, captions, batch, generator)
-        loss.backward()
+
+    def step() -> None:
+        model.zero_grad()
+        with device:  # Wan's timestep embedding would otherwise copy from the CPU, which a graph cannot hold
+            current = flow_loss(model, captions, batch, generator)
+        current.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        for optimiser, rate in optimisers.items():
-            optimiser.param_groups[0]["lr"] = rate * max(0.02, min(steps / 40, 1.0, 2 * (1 - progress)))
+        for optimiser in optimisers:
             optimiser.step()
-            optimiser.zero_grad()
-        average.update_parameters(model)
-        if progress * 10 >= saves + 1:
-            saves = int(progress * 10)
-            save(average.module, path, steps=steps, batch=batch, captions=caption_count, seed=seed)
-            print(f"{progress:4.0%}  step {steps}  loss {loss.item():.4f}", flush=True)
+        with torch.no_grad():
+            loss.lerp_(current, 0.01)
+            torch._foreach_lerp_(list(average.parameters()), list(model.parameters()), 0.01)
+
+    for stage in range(STAGES):
+        for optimiser, rate in optimisers.items():
+            optimiser.param_groups[0]["lr"] = rate * min((stage + 1) / 3, 1, 1.4 * (1 - stage / STAGES))
+        step()  # a graph needs the optimisers' state and the kernels' workspaces to exist
+        repeat = replayed(step) if on_gpu else step
+        for _ in range(steps // STAGES - 1):
+            repeat()
+        done = (stage + 1) * max(steps // STAGES, 1)
+        save(average, path, steps=done, batch=batch, captions=caption_count, seed=seed)
+        print(f"step {done} of {steps}: loss {loss.item():.4f}", flush=True)

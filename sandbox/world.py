@@ -1,5 +1,6 @@
 """The sandbox's world: coloured shapes that cross a flat grey ground, and the renderer that draws them."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -17,8 +18,8 @@ COLOURS = {
     "cyan": (0.10, 0.85, 0.90),
 }
 SHAPES = ("circle", "square", "triangle", "wheel")
-# The wheel is the kind whose pose changes: its white spoke turns by this many radians a frame, in either direction.
-SPIN = (0.25, 0.40)
+# The wheel is the kind whose pose changes: its white half turns by this many radians a frame, in either direction.
+SPIN = (0.2, 0.3)
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,14 @@ class Clips:
     colour: Tensor  # [B, N] index into COLOURS, or -1 for an empty slot
     shape: Tensor  # [B, N] index into SHAPES
     boxes: Tensor  # [B, N, F, 4] x0, y0, x1, y1 in pixels
-    angle: Tensor  # [B, N, F] of the wheel's spoke
+    angle: Tensor  # [B, N, F] of the wheel's white half
     ground: Tensor  # [B] grey level
+
+
+@functools.cache
+def _constant(values: tuple, device: torch.device) -> Tensor:
+    """Copied to the device once, because a CUDA graph cannot hold a copy from the CPU."""
+    return torch.tensor(values, device=device)
 
 
 def uniform(low: float, high: float, *size: int, generator: torch.Generator) -> Tensor:
@@ -40,7 +47,7 @@ def dress(colour: Tensor, shape: Tensor, boxes: Tensor, generator: torch.Generat
     """Complete a layout with what neither a caption nor a scene says: the ground's grey and each wheel's spin."""
     speed = uniform(*SPIN, *colour.shape, 1, generator=generator)
     direction = uniform(-1, 1, *colour.shape, 1, generator=generator).sign()
-    phase = uniform(0, math.pi, *colour.shape, 1, generator=generator)
+    phase = uniform(0, 2 * math.pi, *colour.shape, 1, generator=generator)
     angle = phase + direction * speed * torch.arange(boxes.shape[2], device=boxes.device)
     return Clips(colour, shape, boxes, angle, uniform(0.35, 0.6, len(colour), generator=generator))
 
@@ -59,7 +66,7 @@ def random_paths(clips: int, objects: int, generator: torch.Generator) -> Tensor
     first_side = draw(8.5, 12.5)
     side = first_side + sometimes(0.15) * draw(-2.5, 4) * progress
     margin = torch.where(sometimes(0.06), -first_side / 2, first_side / 2)
-    room = torch.tensor([WIDTH, HEIGHT], device=generator.device) - 2 * margin
+    room = _constant((WIDTH, HEIGHT), generator.device) - 2 * margin
     start = margin + draw(0, 1, 2) * room
     end = torch.where(sometimes(0.12), start, margin + draw(0, 1, 2) * room)
     bend = sometimes(0.25) * draw(-6, 6, 2) * torch.sin(math.pi * progress)
@@ -86,7 +93,7 @@ def random_clips(colour: Tensor, shape: Tensor, generator: torch.Generator, trie
 def render(clips: Clips) -> Tensor:
     """[B, F, H, W, 3] in 0..1, with edges anti-aliased from signed distances."""
     device = clips.boxes.device
-    palette = torch.tensor(list(COLOURS.values()), device=device)
+    palette = _constant(tuple(COLOURS.values()), device)
     pixel_y = torch.arange(HEIGHT, device=device)[:, None] + 0.5
     pixel_x = torch.arange(WIDTH, device=device) + 0.5
     video = clips.ground[:, None, None, None, None].expand(-1, clips.boxes.shape[2], HEIGHT, WIDTH, 3)
@@ -100,8 +107,8 @@ def render(clips: Clips) -> Tensor:
         triangle = torch.maximum(y - radius, (2 * x.abs() - y - radius) / math.sqrt(5))
         distance = torch.where(shape == SHAPES.index("square"), square, disc)
         distance = torch.where(shape == SHAPES.index("triangle"), triangle, distance)
-        spoke = torch.maximum((y * angle.cos() - x * angle.sin()).abs() - 1.1, disc + 1.4)
-        white = (0.5 - spoke).clamp(0, 1) * (shape == SHAPES.index("wheel"))
+        half = torch.maximum(-x * angle.cos() - y * angle.sin(), disc + 1.4)
+        white = (0.5 - half).clamp(0, 1) * (shape == SHAPES.index("wheel"))
         paint = palette[clips.colour[:, slot], None, None, None]
         cover = (0.5 - distance).clamp(0, 1) * (clips.colour[:, slot, None, None, None] >= 0)
         video = video + cover[..., None] * (paint + white[..., None] * (1 - paint) - video)

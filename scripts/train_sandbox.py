@@ -12,7 +12,7 @@ from harness.install import ROOT, enter_environment
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--out", type=Path, default=ROOT / "sandbox" / "wan.safetensors", help="the file to write")
-    parser.add_argument("--minutes", type=float, default=60, help="how long to train")
+    parser.add_argument("--steps", type=int, default=3000, help="how long to train")
     parser.add_argument("--batch", type=int, default=8, help="clips a step")
     parser.add_argument("--captions", type=int, default=8000, help="captions to encode, 48 KB each")
     parser.add_argument("--seed", type=int, default=0, help="for the weights, captions and clips")
@@ -25,7 +25,7 @@ def main() -> None:
     from sandbox.text import load_clip
     from sandbox.train import train
 
-    train(load_clip(), arguments.out, arguments.minutes, arguments.batch, arguments.captions, arguments.seed)
+    train(load_clip(), arguments.out, arguments.steps, arguments.batch, arguments.captions, arguments.seed)
 
 
 if __name__ == "__main__":
