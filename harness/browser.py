@@ -18,7 +18,7 @@ PATIENCE_MS = 60_000
 _STOCK_NOISE = (
     "/user.css",
     "/api/userdata",
-    "/assets/missingModelDownload",
+    "https://huggingface.co/",  # it asks for the sizes of missing models, and its own server forbids that
     "ERR_NAME_NOT_RESOLVED",
     "ComfyApp graph accessed before initialization",
 )

@@ -4,7 +4,7 @@ import { app } from "../../scripts/app.js";
 import { syncOpenEditors, syncSoon } from "./comfy/editors.js";
 import { createWidget, WIDGET_TYPE } from "./comfy/widget.js";
 
-const STYLES = ["chrome", "stage", "timeline"];
+const STYLES = ["chrome", "overlays", "stage", "timeline"];
 const LOOK_EVERY_MS = 1000;
 
 app.registerExtension({

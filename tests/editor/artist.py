@@ -5,6 +5,7 @@ import json
 from harness.browser import Frontend
 
 BUILDER = "StagewrightSceneBuilder"
+TITLE = (400, 135)  # where a click selects the editor's node
 
 # The nodes around the editor are set up by script. The editor's node fills the window and the rest lie beside it.
 _BUILD = """async (nodes) => {
@@ -38,7 +39,7 @@ _SETTLED = """async () => {
     const layout = () => JSON.stringify(all(".sw-frame").map((each) => each.getBoundingClientRect()));
     const busy = () => app.extensionManager.workflow.activeWorkflow.changeTracker._restoringState
         || !all(".sw-editor").some((editor) => editor.checkVisibility())
-        || document.querySelector(".sw-editor[aria-busy=true]")
+        || all(".sw-editor[aria-busy=true]").length
         || all(".sw-frame img").some((picture) => !picture.complete);
     const deadline = performance.now() + 60000;
     for (let calm = 0, before; calm < 3; ) {

@@ -113,6 +113,13 @@ def test_a_plan_is_followed_then_edited_and_a_new_one_waits(artist):
     assert (labels(artist), artist.scene) == (["dog", "ball"], edits)
 
 
+def test_a_plan_that_fails_says_why_in_the_editor(artist):
+    artist.open(others={"3": node("StagewrightImport", text="")}, plan=["3", 0])
+    artist.click("Get the plan")
+    artist.editor.get_by_text("The inputs could not run. text is empty.").wait_for()
+    assert artist.button("Get the plan").is_enabled()
+
+
 def test_undoing_the_first_edit_returns_to_the_plan(artist):
     artist.open(others={"3": planner(FOX)}, plan=["3", 0])
     artist.run()

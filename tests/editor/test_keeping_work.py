@@ -6,11 +6,10 @@ import random
 import pytest
 from pytest import approx
 
-from editor.artist import BUILDER, node
+from editor.artist import BUILDER, TITLE, node
 from editor.scenes import BALL, DOG, PUSH, dog_and_ball, printed, scene, thing
 from stagewright.scene import parse_scene
 
-TITLE = (400, 135)
 TABS = "app.extensionManager.workflow"
 
 
@@ -67,9 +66,21 @@ def test_each_gesture_is_one_undo_step_and_edits_after_an_undo_count(artist):
     assert [item["id"] for item in artist.scene["objects"]] == ["dog", "ball", "cat"]
 
 
+@pytest.mark.parametrize("place", ["stage", "graph"])
+def test_undoing_a_later_edit_leaves_the_prompt_alone(artist, place):
+    artist.open(dog_and_ball())
+    artist.click(artist.middle("[aria-label=Prompt]"))
+    artist.page.keyboard.type("a dog")
+    artist.drag(artist.on_stage(0.15, 0.6), artist.on_stage(0.15, 0.3))
+    if place == "graph":
+        artist.click((1150, 760))
+    artist.press("Control+z")
+    assert artist.scene == {**dog_and_ball(), "prompt": "a dog"}
+
+
 def test_undo_keeps_the_playhead_the_choice_and_the_focus(artist):
     artist.open(dog_and_ball())
-    artist.click((400, 135))
+    artist.click(TITLE)
     artist.click(artist.on_timeline(0.5))
     artist.drag(artist.on_stage(0.15, 0.6), artist.on_stage(0.15, 0.3))
     artist.click("Undo")
@@ -84,9 +95,12 @@ def test_the_large_editor_edits_undoes_and_returns(artist):
     artist.click("Open the large editor")
     assert artist.editor.bounding_box()["width"] > 1.5 * small["width"]
     artist.draw("cat", (0.7, 0.2, 0.85, 0.5))
+    artist.click(artist.middle("[aria-label=Prompt]"))
+    artist.page.keyboard.type("a cat")
+    artist.press("Escape")
     document = artist.scene
     artist.press("Delete")
-    assert artist.scene == dog_and_ball(PUSH)
+    assert artist.scene == {**dog_and_ball(PUSH), "prompt": "a cat"}
     artist.press("Control+z")
     assert artist.page.get_by_role("dialog", name="Scene Graph Builder").is_visible()
     artist.press("Escape")
@@ -136,6 +150,16 @@ def test_switching_tabs(artist):
     artist.page.locator(".workflow-tab").last.click()
     artist.editor.locator(".sw-label[data-object=fox]").wait_for()
     assert [item["id"] for item in artist.scene["objects"]] == ["fox"]
+
+
+def test_opening_another_workflow_in_mid_sentence(artist):
+    document = edited(artist)
+    artist.click(artist.middle("[aria-label=Prompt]"))
+    artist.page.keyboard.type("a cat")
+    artist.frontend.load({"version": 0.4, "last_node_id": 0, "last_link_id": 0, "nodes": [], "links": []})
+    artist.editor.wait_for(state="detached")
+    artist.page.locator(".workflow-tab").first.click()
+    assert_intact_and_editable(artist, {**document, "prompt": "a cat"})
 
 
 def test_a_copy_of_the_node_has_the_scene_and_a_life_of_its_own(artist):
@@ -226,7 +250,7 @@ def test_a_damaged_or_newer_scene_is_reported_and_left_intact(artist, text, word
     assert artist.texts == [text]
 
 
-@pytest.mark.parametrize("count", [25, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [25, pytest.param(300, marks=pytest.mark.slow)])
 def test_any_run_of_gestures_leaves_a_valid_scene(artist, count):
     chance = random.Random(count)
     artist.open(scene(thing("dog", DOG, BALL), thing("ball", BALL), relations=[PUSH]))

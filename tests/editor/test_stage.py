@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from editor.artist import node
+from editor.artist import TITLE, node
 from editor.scenes import BALL, DOG, PUSH, dog_and_ball, printed, scene, thing
 from stagewright.scene import solve, validate_scene
 from stagewright.scene.palette import object_colour
@@ -154,7 +154,7 @@ def test_depth_changes_the_drawing_order_and_not_the_colours(artist):
 
 def test_delete_removes_the_chosen_item_and_never_the_node(artist):
     artist.open(scene(thing("dog", DOG, [0.7, 0.1, 0.9, 0.4]), thing("ball", BALL), relations=[PUSH]))
-    artist.click((400, 135))  # the node's title, which selects it
+    artist.click(TITLE)
     artist.click(artist.middle(".sw-diamond[data-key='1']"))
     artist.press("Delete")
     assert artist.scene == dog_and_ball(PUSH)

@@ -43,7 +43,7 @@ def test_keys_are_added_and_dragged_and_never_swallow_each_other(artist):
 def test_easing_shapes_the_move(artist):
     artist.open(scene(thing("dog", DOG, BALL)))
     artist.click(artist.on_timeline(0.5, DOG_ROW))
-    artist.editor.get_by_label("Easing").select_option("speed up")
+    artist.editor.get_by_label("Easing").select_option("ease in")
     artist.settle()
     assert artist.scene["objects"][0]["keys"][0]["ease"] == "in"
     assert artist.shown_box("dog")[0] == approx(0.2, abs=1e-5)

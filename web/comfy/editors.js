@@ -8,7 +8,8 @@ import { readSurroundings } from "./surroundings.js";
 import { remount, sceneWidget } from "./widget.js";
 import { Wires } from "./wires.js";
 
-/** By workflow, graph and node id, which an undo leaves as they were. @type {Map<string, {host: NodeHost, view: View}>} */
+/** By workflow, graph and node id, which an undo leaves as they were.
+ * @type {Map<string, {host: NodeHost, view: View}>} */
 let editors = new Map();
 let scheduled = false;
 

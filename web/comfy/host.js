@@ -20,6 +20,8 @@ export class NodeHost {
   }
 
   endUndoStep() {
+    // A field loses the focus as its workflow is torn down, and the emptied graph must not be recorded then.
+    if (!new Wires(app.rootGraph).nodes.includes(this.node)) return;
     app.extensionManager.workflow.activeWorkflow?.changeTracker?.captureCanvasState();
   }
 
@@ -50,8 +52,23 @@ export class NodeHost {
     if (!inputs.plan && !inputs.detections) inputs.scene_json ||= JSON.stringify(emptyScene());
     const sink = String(Number.MAX_SAFE_INTEGER);
     output[sink] = { class_type: "PreviewAny", inputs: { source: [id, 0] } };
-    await app.api.queuePrompt(0, { output, workflow }, { partialExecutionTargets: [sink] });
+    const listening = new AbortController();
+    const queue = () => app.api.queuePrompt(0, { output, workflow }, { partialExecutionTargets: [sink] });
+    await Promise.all([endOfRun(listening), queue()]).finally(() => listening.abort());
   }
+}
+
+/** Settles when a run ends or the queue empties, as it does when a waiting job is deleted.
+ * @param {AbortController} listening */
+function endOfRun({ signal }) {
+  return new Promise((resolve, reject) => {
+    /** @type {(type: string, handle: (detail: any) => void) => void} */
+    const on = (type, handle) =>
+      app.api.addEventListener(type, (event) => handle(/** @type {CustomEvent} */ (event).detail), { signal });
+    on("execution_success", resolve);
+    on("execution_error", (detail) => reject(new Error(detail.exception_message)));
+    on("status", (detail) => detail?.exec_info.queue_remaining || resolve(undefined));
+  });
 }
 
 /** @type {(route: string, options?: RequestInit) => Promise<any>} */

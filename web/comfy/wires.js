@@ -90,9 +90,14 @@ export class Wires {
     }
     if (node.subgraph) {
       const exits = [...node.subgraph.links.values()].filter(({ target_id }) => String(target_id) === SUBGRAPH_OUTPUT);
-      return this.#follow(node.subgraph, exits.find((exit) => exit.target_slot === slot), steps);
+      return this.#follow(
+        node.subgraph,
+        exits.find((exit) => exit.target_slot === slot),
+        steps,
+      );
     }
-    if (node.isVirtualNode) return this.#follow(graph, node.getInputLink(slot) ?? undefined, steps) ?? ownValue(node, "value");
+    if (node.isVirtualNode)
+      return this.#follow(graph, node.getInputLink(slot) ?? undefined, steps) ?? ownValue(node, "value");
     return { node, slot };
   }
 }

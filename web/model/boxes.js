@@ -41,7 +41,10 @@ export function resized(box, sides, [dx, dy], keepShape = false) {
   const [width, height] = size(box);
   if (keepShape && sides.length === 2) dy = ((sides === "se" || sides === "nw" ? dx : -dx) * height) / width;
   const moved = (/** @type {string} */ side, /** @type {number} */ by) => (sides.includes(side) ? by : 0);
-  return between([box[0] + moved("w", dx), box[1] + moved("n", dy)], [box[2] + moved("e", dx), box[3] + moved("s", dy)]);
+  return between(
+    [box[0] + moved("w", dx), box[1] + moved("n", dy)],
+    [box[2] + moved("e", dx), box[3] + moved("s", dy)],
+  );
 }
 
 /** The point where the line from a box's centre towards a point leaves the box.

@@ -22,6 +22,8 @@ export class Editor {
   /** Why the artist's last request failed. @type {string | undefined} */
   complaint;
   offline = false;
+  /** The artist has asked for a run of the node's inputs, and it has not ended. */
+  running = false;
   /** Width / height, once the picture has loaded. @type {number | undefined} */
   pictureAspect;
   /** Goes up whenever a scene from elsewhere replaces this one, which voids any gesture in progress. */

@@ -18,7 +18,12 @@ function tidy(box) {
 
 /** @type {(scene: Scene, label: string) => string} */
 function freeId(scene, label) {
-  const stem = label.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu)?.slice(0, 4).join("_") ?? UNNAMED;
+  const stem =
+    label
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.slice(0, 4)
+      .join("_") ?? UNNAMED;
   const taken = new Set(scene.objects.map(({ id }) => id));
   let id = stem;
   for (let count = 2; taken.has(id); count++) id = `${stem}_${count}`;

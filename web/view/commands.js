@@ -16,7 +16,9 @@ export class Commands {
   /** @param {(scene: Scene, chosen: Chosen) => void} change @param {Chosen["kind"]} [kind] */
   #editChosen(change, kind) {
     const { chosen } = this.editor;
-    return Boolean(chosen && chosen.kind === (kind ?? chosen.kind) && this.editor.edit((scene) => change(scene, chosen)));
+    return Boolean(
+      chosen && chosen.kind === (kind ?? chosen.kind) && this.editor.edit((scene) => change(scene, chosen)),
+    );
   }
 
   /** Where to ask about an object, in the stage's pixels.
@@ -42,7 +44,9 @@ export class Commands {
     if (!chosen || !editor.editable) return;
     if (relation) {
       const [source, target] = [editor.indexOf(relation.source), editor.indexOf(relation.target)];
-      this.#askVerb(source, target, relation.action, (scene, changed) => Object.assign(scene.relations[chosen.index], changed));
+      this.#askVerb(source, target, relation.action, (scene, changed) =>
+        Object.assign(scene.relations[chosen.index], changed),
+      );
     } else if (object) {
       this.view.question.ask({
         label: "Name",
@@ -79,7 +83,9 @@ export class Commands {
       targets: { names: objects.map(({ label }, index) => (index === source ? "on its own" : label)), picked: target },
       suggest: (picked) => editor.vocabulary?.[picked === source ? "solo" : "paired"] ?? [],
       answer: (action, picked) =>
-        editor.edit((scene) => store(scene, { source: scene.objects[source].id, target: scene.objects[picked].id, action })),
+        editor.edit((scene) =>
+          store(scene, { source: scene.objects[source].id, target: scene.objects[picked].id, action }),
+        ),
     });
   }
 
@@ -117,7 +123,9 @@ export class Commands {
     const { chosen, chosenObject: object, t, frames } = editor;
     if (!chosen || !object) return;
     const { box } = editor.motion.pose(object, t);
-    editor.preview(({ objects }) => edits.setKey(objects[chosen.index], t, frames, resize ? resized(box, "se", by) : shifted(box, by)));
+    editor.preview(({ objects }) =>
+      edits.setKey(objects[chosen.index], t, frames, resize ? resized(box, "se", by) : shifted(box, by)),
+    );
   }
 
   /** Moves the start or end of the chosen object's visibility, or of the chosen relation, to the playhead.
@@ -126,7 +134,11 @@ export class Commands {
     const { editor } = this;
     this.#editChosen((scene, chosen) => {
       const span = editor.spanOf(chosen);
-      edits.setSpan(scene, chosen, edits.movedSpan(span, part, editor.t - span[part === "start" ? 0 : 1], editor.frames));
+      edits.setSpan(
+        scene,
+        chosen,
+        edits.movedSpan(span, part, editor.t - span[part === "start" ? 0 : 1], editor.frames),
+      );
     });
   }
 
@@ -148,7 +160,9 @@ export class Commands {
     const { t, relation, object_id } = editor.motion.notes[index];
     this.view.note = index;
     editor.seek(t);
-    editor.choose(relation === null ? { kind: "object", index: editor.indexOf(object_id) } : { kind: "relation", index: relation });
+    editor.choose(
+      relation === null ? { kind: "object", index: editor.indexOf(object_id) } : { kind: "relation", index: relation },
+    );
   }
 
   /** The last run's detections whose boxes the scene does not have yet. */
@@ -156,7 +170,9 @@ export class Commands {
     const { around, scene } = this.editor;
     if (!around.detections || (around.feed === "detections" && this.editor.live !== "edits")) return [];
     const known = new Set(scene.objects.map(({ keys }) => String(keys[0].box)));
-    return /** @type {Scene} */ (JSON.parse(around.detections.text)).objects.filter(({ keys }) => !known.has(String(keys[0].box)));
+    return /** @type {Scene} */ (JSON.parse(around.detections.text)).objects.filter(
+      ({ keys }) => !known.has(String(keys[0].box)),
+    );
   }
 
   addDetections() {
@@ -164,9 +180,13 @@ export class Commands {
     this.editor.edit((scene) => edits.adoptObjects(scene, objects));
   }
 
-  runInputs() {
-    this.editor.complain(undefined);
-    this.editor.host.runInputs().catch((error) => this.editor.complain(`The inputs could not run. ${error}`));
+  async runInputs() {
+    const { editor } = this;
+    editor.running = true;
+    editor.complain(undefined);
+    const fault = await editor.host.runInputs().catch(String);
+    editor.running = false;
+    editor.complain(fault ? `The inputs could not run. ${fault.replace(/^Error: /, "")}` : undefined);
   }
 
   /** @param {string} text */

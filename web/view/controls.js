@@ -26,7 +26,8 @@ export const ICONS = {
 };
 
 /** @param {keyof typeof ICONS} name */
-export const icon = (name) => h("svg.sw-icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  h("svg.sw-icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: ICONS[name] }));
 
 /**
  * @param {string} label Its text, and its name for screen readers.
@@ -39,6 +40,7 @@ export function button(label, onclick, { icon: picture, pressed, ...props } = {}
 }
 
 /** A button that shows only its icon.
- * @type {(picture: keyof typeof ICONS, label: string, onclick: () => unknown, options?: Parameters<typeof button>[2]) => ReturnType<typeof h>} */
+ * @param {keyof typeof ICONS} picture @param {string} label @param {() => unknown} onclick
+ * @param {Parameters<typeof button>[2]} [options] */
 export const tool = (picture, label, onclick, options) =>
   button(label, onclick, { icon: picture, title: label, class: "sw-tool", ...options });

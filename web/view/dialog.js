@@ -9,7 +9,7 @@ export class Dialog {
   /** @param {import("./view.js").View} view */
   constructor(view) {
     this.view = view;
-    this.element.onpointerdown = ({ target }) => target === this.element && this.toggle();
+    this.element.addEventListener("pointerdown", ({ target }) => target === this.element && this.toggle());
   }
 
   get open() {

@@ -18,7 +18,10 @@ export function h(selector, props = {}, ...children) {
 
 /** The names whose values are true, for a `class`.
  * @type {(flags: Record<string, unknown>) => string} */
-export const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+export const classes = (flags) =>
+  Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
 
 /** @type {(shape: Shape) => HTMLElement} */
 export function create(shape) {

@@ -40,7 +40,9 @@ export function drag(view, down, { move, drop, click, doubleClick, end }) {
   // The pressed element may be redrawn, so the pointer is held by its panel.
   const panel = /** @type {HTMLElement} */ (/** @type {Element} */ (down.target).closest(".sw-panel"));
   panel.setPointerCapture(down.pointerId);
-  panel.ondblclick = ({ target }) => target === panel && !moved && doubleClick?.();
+  panel.ondblclick = ({ target }) => {
+    if (target === panel && !moved) doubleClick?.();
+  };
   listen("pointermove", (event) => {
     moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLACK_PX;
     if (moved) move(event);

@@ -61,6 +61,12 @@ export function onKeyDown(view, event) {
   else view.commands.chooseNext(y < 0 ? -1 : 1);
 }
 
+/** On Ctrl+Z anywhere in the page, the browser would also undo the last typing in a field that was left long ago.
+ * @param {InputEvent} event */
+export function onBeforeInput(event) {
+  if (event.inputType.startsWith("history") && event.target !== document.activeElement) event.preventDefault();
+}
+
 /** Ends a nudge. @param {View} view */
 export function onKeyUp({ editor, abandonDrag }) {
   if (editor.inGesture && !abandonDrag) editor.commit();

@@ -30,7 +30,8 @@ export class Question {
     this.element.onkeydown = (event) => this.#onKey(event);
     // Clicking elsewhere keeps what was typed. Switching to another window leaves the question open.
     this.element.addEventListener("focusout", ({ relatedTarget }) => {
-      if (document.hasFocus() && !this.element.contains(/** @type {Node} */ (relatedTarget))) this.#finish(this.#asking?.text);
+      if (document.hasFocus() && !this.element.contains(/** @type {Node} */ (relatedTarget)))
+        this.#finish(this.#asking?.text);
     });
   }
 
@@ -44,7 +45,8 @@ export class Question {
     const { element } = this;
     const { root, stage } = this.view;
     const top = asking.at[1] + (stage.element.parentElement?.offsetTop ?? 0);
-    element.style.left = `${clamp(asking.at[0] - element.offsetWidth / 2, 4, root.clientWidth - element.offsetWidth - 4)}px`;
+    const left = asking.at[0] - element.offsetWidth / 2;
+    element.style.left = `${clamp(left, 4, root.clientWidth - element.offsetWidth - 4)}px`;
     element.style.top = `${clamp(top, 4, root.clientHeight - element.offsetHeight - 4)}px`;
     const input = element.querySelector("input");
     input?.focus({ preventScroll: true });
@@ -68,7 +70,8 @@ export class Question {
     });
     const unlisted = asking.suggest && !chips.length && h("span.sw-hint", {}, "Press Enter to use your own words.");
     draw(this.element, [
-      asking.targets && h("div.sw-bar", {}, h("b", {}, asking.subject), icon("arrow"), this.#targetMenu(asking.targets)),
+      asking.targets &&
+        h("div.sw-bar", {}, h("b", {}, asking.subject), icon("arrow"), this.#targetMenu(asking.targets)),
       h("input", { "aria-label": asking.label, placeholder: asking.placeholder, value: asking.text, oninput }),
       asking.suggest && h("div.sw-chips", {}, chips, unlisted),
     ]);

@@ -8,9 +8,8 @@ export class Result {
   wanted = true;
   /** @type {Surroundings["result"]} */
   #source;
-  /** @type {ImageDecoder | undefined} */
+  /** @type {Promise<ImageDecoder | undefined> | undefined} */
   #decoder;
-  #painted = -1;
 
   /** While a video plays it is the clock, so that boxes and pictures cannot drift apart. */
   get progress() {
@@ -24,7 +23,6 @@ export class Result {
     this.#source = source;
     this.wanted = true;
     this.#decoder = undefined;
-    this.#painted = -1;
     this.element.replaceChildren();
   }
 
@@ -36,7 +34,10 @@ export class Result {
     if (!source) return;
     if ("video" in source) this.#showVideo(source.video, editor, playing && this.wanted);
     else if ("animation" in source) this.#showAnimation(source.animation, editor);
-    else draw(this.element, [h("img", { src: source.stills[Math.round(editor.t * (source.stills.length - 1))], alt: "" })]);
+    else
+      draw(this.element, [
+        h("img", { src: source.stills[Math.round(editor.t * (source.stills.length - 1))], alt: "" }),
+      ]);
   }
 
   /** @param {string} src @param {import("../model/editor.js").Editor} editor @param {boolean} playing */
@@ -54,22 +55,27 @@ export class Result {
   /** An <img> cannot be sought. Browsers offer ImageDecoder on localhost and https only.
    * @param {string} src @param {import("../model/editor.js").Editor} editor */
   async #showAnimation(src, editor) {
-    if (!this.element.firstChild && "ImageDecoder" in window) {
-      draw(this.element, [h("canvas")]);
-      const response = await fetch(src);
-      if (!response.ok) return;
-      const type = `image/${new URL(response.url).searchParams.get("filename")?.split(".").at(-1)}`;
-      const decoder = new ImageDecoder({ data: await response.arrayBuffer(), type });
-      await decoder.tracks.ready;
-      this.#decoder = decoder;
-    }
-    const frameIndex = Math.round(editor.t * ((this.#decoder?.tracks.selectedTrack?.frameCount ?? 1) - 1));
-    const canvas = this.element.querySelector("canvas");
-    if (!this.#decoder || !canvas || frameIndex === this.#painted) return;
-    this.#painted = frameIndex;
-    const { image } = await this.#decoder.decode({ frameIndex });
+    if (!("ImageDecoder" in window)) return;
+    draw(this.element, [h("canvas")]);
+    const canvas = /** @type {HTMLCanvasElement} */ (this.element.firstChild);
+    const decoder = await (this.#decoder ??= openAnimation(src));
+    const frameIndex = Math.round(editor.t * ((decoder?.tracks.selectedTrack?.frameCount ?? 1) - 1));
+    if (!decoder || canvas.dataset.frame === String(frameIndex)) return;
+    canvas.dataset.frame = String(frameIndex);
+    const { image } = await decoder.decode({ frameIndex });
     Object.assign(canvas, { width: image.displayWidth, height: image.displayHeight });
     canvas.getContext("2d")?.drawImage(image, 0, 0);
     image.close();
   }
+}
+
+/** Nothing, if the file has gone: ComfyUI empties its temp folder when it starts.
+ * @param {string} src */
+async function openAnimation(src) {
+  const response = await fetch(src);
+  if (!response.ok) return;
+  const type = `image/${new URL(response.url).searchParams.get("filename")?.split(".").at(-1)}`;
+  const decoder = new ImageDecoder({ data: await response.arrayBuffer(), type });
+  await decoder.tracks.ready;
+  return decoder;
 }

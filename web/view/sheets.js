@@ -40,7 +40,16 @@ const HELP = {
 
 export function helpSheet() {
   const columns = Object.entries(HELP).map(([heading, lines]) =>
-    h("section", {}, h("h3", {}, heading), h("dl", {}, lines.flatMap(([how, what]) => [h("dt", {}, how), h("dd", {}, what)]))),
+    h(
+      "section",
+      {},
+      h("h3", {}, heading),
+      h(
+        "dl",
+        {},
+        lines.flatMap(([how, what]) => [h("dt", {}, how), h("dd", {}, what)]),
+      ),
+    ),
   );
   return h("article.sw-sheet.sw-help.sw-scrolls", { "aria-label": "How to use the editor" }, columns);
 }
@@ -71,7 +80,13 @@ export class JsonSheet {
       "div.sw-sheet",
       {},
       fault && h("div.sw-notice", { role: "alert", "data-kind": "fault" }, h("p", {}, fault)),
-      h("textarea.sw-scrolls", { "aria-label": "The scene as JSON", placeholder, spellcheck: "false", value: text, oninput }),
+      h("textarea.sw-scrolls", {
+        "aria-label": "The scene as JSON",
+        placeholder,
+        spellcheck: "false",
+        value: text,
+        oninput,
+      }),
       h(
         "div.sw-bar",
         {},
@@ -103,5 +118,7 @@ function readable(scene) {
     Array.isArray(value) && value.length
       ? `[\n${value.map((item) => `    ${JSON.stringify(item)}`).join(",\n")}\n  ]`
       : JSON.stringify(value);
-  return `{\n${Object.entries(scene).map(([name, value]) => `  "${name}": ${field(value)}`).join(",\n")}\n}`;
+  return `{\n${Object.entries(scene)
+    .map(([name, value]) => `  "${name}": ${field(value)}`)
+    .join(",\n")}\n}`;
 }

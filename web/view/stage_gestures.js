@@ -35,7 +35,8 @@ function dragObject(view, down, chosen, change, click) {
   const start = stage.locate(down);
   editor.choose(chosen);
   drag(view, down, {
-    move: (event) => editor.preview(({ objects }) => change(objects[chosen.index], offset(start, stage.locate(event)), event)),
+    move: (event) =>
+      editor.preview(({ objects }) => change(objects[chosen.index], offset(start, stage.locate(event)), event)),
     click,
     doubleClick: () => view.commands.rename(),
   });
@@ -44,7 +45,10 @@ function dragObject(view, down, chosen, change, click) {
 /** The smallest box wins, so that a ball can be picked up from in front of, or behind, a wall.
  * @param {View} view @param {Point} point */
 function actorAt({ stage }, point) {
-  return stage.actors.filter(({ box }) => contains(box, point)).sort((a, b) => area(a.box) - area(b.box)).at(0);
+  return stage.actors
+    .filter(({ box }) => contains(box, point))
+    .sort((a, b) => area(a.box) - area(b.box))
+    .at(0);
 }
 
 /** Sets the key at the playhead. With Alt, moves every key.
@@ -70,7 +74,13 @@ export function resizeBox(view, down, { index, box }, sides) {
 export function moveKey(view, down, { index, object }, key) {
   if (down.shiftKey) return;
   const goThere = () => view.editor.seek(object.keys[key].t);
-  dragObject(view, down, { kind: "object", index, key }, ({ keys }, by) => shiftKeys(down.altKey ? keys : [keys[key]], by), goThere);
+  dragObject(
+    view,
+    down,
+    { kind: "object", index, key },
+    ({ keys }, by) => shiftKeys(down.altKey ? keys : [keys[key]], by),
+    goThere,
+  );
 }
 
 /** Sets a key at the time when the object passes the place that was grabbed.
@@ -82,7 +92,8 @@ export function bendPath(view, down, actor) {
   const distances = editor.motion.path(actor.object).map((point) => Math.hypot(...offset(point, grabbed)));
   const t = distances.indexOf(Math.min(...distances)) / (distances.length - 1);
   const { box } = editor.motion.pose(actor.object, t);
-  const bend = (/** @type {SceneObject} */ object, /** @type {Point} */ by) => setKey(object, t, editor.frames, shifted(box, by));
+  const bend = (/** @type {SceneObject} */ object, /** @type {Point} */ by) =>
+    setKey(object, t, editor.frames, shifted(box, by));
   dragObject(view, down, { kind: "object", index: actor.index }, bend, () => editor.seek(t));
 }
 

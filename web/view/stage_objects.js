@@ -31,13 +31,15 @@ const prominent = ({ stage: { actors } }) => actors.filter(({ chosen }) => chose
 /** @param {View} view */
 export function boxLayer(view) {
   const { actors, sketch } = view.stage;
-  const boxes = actors.toSorted((a, b) => a.layer - b.layer).map((actor) =>
-    h("rect.sw-box", {
-      ...rect(actor.px),
-      ...marks(actor, { "sw-targeted": sketch?.target === actor.index }),
-      onpointerdown: (/** @type {PointerEvent} */ event) => moveBox(view, event),
-    }),
-  );
+  const boxes = actors
+    .toSorted((a, b) => a.layer - b.layer)
+    .map((actor) =>
+      h("rect.sw-box", {
+        ...rect(actor.px),
+        ...marks(actor, { "sw-targeted": sketch?.target === actor.index }),
+        onpointerdown: (/** @type {PointerEvent} */ event) => moveBox(view, event),
+      }),
+    );
   const edging = actors.map(({ px, visible }) => (visible ? outline(px) : "")).join("");
   return h("g", {}, h("path.sw-edging", { d: edging }), boxes, actors.map(needle));
 }
@@ -66,7 +68,11 @@ export function labelLayer(view) {
 
 /** @param {View} view */
 export function pathLayer(view) {
-  return h("g", {}, prominent(view).map((actor) => path(view, actor)));
+  return h(
+    "g",
+    {},
+    prominent(view).map((actor) => path(view, actor)),
+  );
 }
 
 /** @param {View} view @param {Actor} actor */
@@ -82,18 +88,27 @@ function path(view, actor) {
   return h(
     "g.sw-path",
     marks(actor),
-    h("g", {}, outlines.map(({ box }) => h("rect.sw-ghost", rect(viewport.box(box))))),
+    h(
+      "g",
+      {},
+      outlines.map(({ box }) => h("rect.sw-ghost", rect(viewport.box(box)))),
+    ),
     nearEnd && h("polyline.sw-edging", { points }),
     nearEnd && h("polyline.sw-line", { points }),
     nearEnd && arrowhead(nearEnd, end),
-    nearEnd && actor.chosen && h("polyline.sw-grab", { points, onpointerdown: bend }, h("title", {}, "Drag to bend the path")),
+    nearEnd &&
+      actor.chosen &&
+      h("polyline.sw-grab", { points, onpointerdown: bend }, h("title", {}, "Drag to bend the path")),
   );
 }
 
 /** @type {(from: Point, tip: Point) => import("./dom.js").Shape} */
 export function arrowhead(from, [x, y]) {
   const degrees = (Math.atan2(y - from[1], x - from[0]) * 180) / Math.PI;
-  return h("path.sw-head", { d: "M1 0l-11-5.5 2.5 5.5-2.5 5.5z", transform: `translate(${x} ${y}) rotate(${degrees})` });
+  return h("path.sw-head", {
+    d: "M1 0l-11-5.5 2.5 5.5-2.5 5.5z",
+    transform: `translate(${x} ${y}) rotate(${degrees})`,
+  });
 }
 
 /** @param {View} view */
@@ -103,7 +118,11 @@ export function handleLayer(view) {
   return h(
     "g",
     {},
-    h("g", {}, shown.map((actor) => socket(view, actor))),
+    h(
+      "g",
+      {},
+      shown.map((actor) => socket(view, actor)),
+    ),
     chosen && h("g", marks(chosen), keyHandles(view, chosen)),
     chosen && h("g", marks(chosen), sizeHandles(view, chosen)),
   );
@@ -115,9 +134,11 @@ function socketPlace({ stage }, actor) {
   const [x0, , x1, y1] = actor.px;
   const [x, y] = centre(actor.px);
   const [width, height] = stage.viewport.stageSize;
-  const places = [[x1 + SOCKET_GAP, y], [x0 - SOCKET_GAP, y], [x, y1 + SOCKET_GAP]].map(
-    (place) => /** @type {Point} */ ([clamp(place[0], 10, width - 10), clamp(place[1], 10, height - 10)]),
-  );
+  const places = [
+    [x1 + SOCKET_GAP, y],
+    [x0 - SOCKET_GAP, y],
+    [x, y1 + SOCKET_GAP],
+  ].map((place) => /** @type {Point} */ ([clamp(place[0], 10, width - 10), clamp(place[1], 10, height - 10)]));
   const covers = (/** @type {Point} */ place, /** @type {Actor} */ { px, object }) =>
     contains(padded(px, SOCKET_RADIUS), place) || contains(padded(labelBox(px, object.label), SOCKET_RADIUS), place);
   const free = places.find((place) => !stage.actors.some((other) => other !== actor && covers(place, other)));

@@ -43,8 +43,17 @@ export class Timeline {
     const list = h("div", { style: `height:${count * ROW_PX}px;padding-top:${first * ROW_PX}px` }, rows);
     draw(this.element, [
       this.#ruler(),
-      h("div.sw-rows.sw-scrolls", { onscroll, tabindex: -1 }, list, !count && h("p.sw-hint", {}, "Each object and relation gets a row here.")),
-      h("div.sw-playhead-lane", {}, h("div.sw-playhead", { style: at(view.editor.t) }, h("b", {}, String(view.editor.frame)))),
+      h(
+        "div.sw-rows.sw-scrolls",
+        { onscroll, tabindex: -1 },
+        list,
+        !count && h("p.sw-hint", {}, "Each object and relation gets a row here."),
+      ),
+      h(
+        "div.sw-playhead-lane",
+        {},
+        h("div.sw-playhead", { style: at(view.editor.t) }, h("b", {}, String(view.editor.frame))),
+      ),
     ]);
     this.#revealChosen();
   }
@@ -55,19 +64,28 @@ export class Timeline {
     if (row === this.#revealed) return;
     this.#revealed = row;
     const rows = /** @type {Element} */ (this.element.querySelector(".sw-rows"));
-    if (row >= 0) rows.scrollTop = Math.max(Math.min(rows.scrollTop, row * ROW_PX), (row + 1) * ROW_PX - rows.clientHeight);
+    if (row >= 0)
+      rows.scrollTop = Math.max(Math.min(rows.scrollTop, row * ROW_PX), (row + 1) * ROW_PX - rows.clientHeight);
   }
 
   #ruler() {
     const { view } = this;
     const { editor, playback, stage } = view;
     const { frames, fps, origin } = editor.around.clip;
-    const step = [1, 2, 5, 10, 20, 50, 100, 200, 500].find((step) => frames / step <= MOST_TICKS) ?? Math.ceil(frames / 10);
+    const step =
+      [1, 2, 5, 10, 20, 50, 100, 200, 500].find((step) => frames / step <= MOST_TICKS) ?? Math.ceil(frames / 10);
     const ticks = Array.from({ length: Math.ceil(frames / step) }, (_, index) =>
       h("span.sw-tick", { style: at((index * step) / (frames - 1)) }, String(index * step)),
     );
-    const title = origin ? `As set in "${origin}"` : "Assumed, until this node leads to a video. A scene fits any length.";
-    const slider = { role: "slider", "aria-label": "Playhead", "aria-valuenow": editor.frame, "aria-valuemax": frames - 1 };
+    const title = origin
+      ? `As set in "${origin}"`
+      : "Assumed, until this node leads to a video. A scene fits any length.";
+    const slider = {
+      role: "slider",
+      "aria-label": "Playhead",
+      "aria-valuenow": editor.frame,
+      "aria-valuemax": frames - 1,
+    };
     const toggleResult = () => {
       stage.result.wanted = !stage.result.wanted;
       view.redraw();
@@ -78,11 +96,23 @@ export class Timeline {
       h(
         "div.sw-bar",
         {},
-        tool(playback.playing ? "pause" : "play", playback.playing ? "Pause" : "Play", () => playback.toggle(), { class: "sw-tool sw-primary" }),
+        tool(playback.playing ? "pause" : "play", playback.playing ? "Pause" : "Play", () => playback.toggle(), {
+          class: "sw-tool sw-primary",
+        }),
         h("span.sw-hint.sw-clip", { title }, `${frames} frames · ${Number(fps.toFixed(2))} fps`),
-        editor.around.result && button("Result", toggleResult, { icon: "film", class: "sw-tool", pressed: stage.result.wanted, title: "Show the last run's video under the boxes" }),
+        editor.around.result &&
+          button("Result", toggleResult, {
+            icon: "film",
+            class: "sw-tool",
+            pressed: stage.result.wanted,
+            title: "Show the last run's video under the boxes",
+          }),
       ),
-      h("div.sw-track", { ...slider, onpointerdown: (/** @type {PointerEvent} */ event) => scrub(view, event) }, h("div.sw-lane", {}, ticks)),
+      h(
+        "div.sw-track",
+        { ...slider, onpointerdown: (/** @type {PointerEvent} */ event) => scrub(view, event) },
+        h("div.sw-lane", {}, ticks),
+      ),
     );
   }
 }

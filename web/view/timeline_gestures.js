@@ -34,7 +34,10 @@ export function dragSpan(view, down, item, part) {
   const [span, start] = [editor.spanOf(item), timeline.locate(down)];
   editor.choose(item);
   drag(view, down, {
-    move: (event) => editor.preview((scene) => setSpan(scene, item, movedSpan(span, part, timeline.locate(event) - start, editor.frames))),
+    move: (event) =>
+      editor.preview((scene) =>
+        setSpan(scene, item, movedSpan(span, part, timeline.locate(event) - start, editor.frames)),
+      ),
     click: () => editor.seek(start),
   });
 }

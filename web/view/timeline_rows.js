@@ -26,9 +26,17 @@ export function objectRow(view, index) {
     const onpointerdown = (/** @type {PointerEvent} */ event) => dragKey(view, event, index, key);
     return key % every ? [] : h("span.sw-diamond", { "data-key": key, class: look, style: at(t), onpointerdown });
   });
-  const bar = h("div.sw-span", { title: "While it is in the shot. Double-click to add a key.", style: extent(editor.spanOf(item)) }, grips(view, item));
+  const bar = h(
+    "div.sw-span",
+    { title: "While it is in the shot. Double-click to add a key.", style: extent(editor.spanOf(item)) },
+    grips(view, item),
+  );
   const marks = conflicts(view, (note) => note.object_id === id && note.relation === null);
-  return row(view, item, editor.colour(index), nameTag(editor.colour(index), label), false, [bar, h("div", {}, diamonds), marks]);
+  return row(view, item, editor.colour(index), nameTag(editor.colour(index), label), false, [
+    bar,
+    h("div", {}, diamonds),
+    marks,
+  ]);
 }
 
 /** @param {View} view @param {number} index */
@@ -61,7 +69,11 @@ function row(view, item, colour, name, tools, lane) {
     editor.choose(item);
     scrub(view, event, () => commands.addKey());
   };
-  const heading = h("button.sw-heading", { onclick: () => editor.choose(item), ondblclick: () => commands.rename() }, name);
+  const heading = h(
+    "button.sw-heading",
+    { onclick: () => editor.choose(item), ondblclick: () => commands.rename() },
+    name,
+  );
   return h(
     "div.sw-row",
     { "data-row": `${item.kind} ${item.index}`, class: classes({ "sw-chosen": chosen }), style: `--colour:${colour}` },
@@ -76,7 +88,10 @@ const extent = ([start, end]) => `${at(start)};width:${(end - start) * 100}%`;
 /** @param {View} view @param {Chosen} item */
 function grips(view, item) {
   return /** @type {const} */ (["start", "end"]).map((part) =>
-    h("span.sw-grip", { "data-part": part, onpointerdown: (/** @type {PointerEvent} */ event) => dragSpan(view, event, item, part) }),
+    h("span.sw-grip", {
+      "data-part": part,
+      onpointerdown: (/** @type {PointerEvent} */ event) => dragSpan(view, event, item, part),
+    }),
   );
 }
 

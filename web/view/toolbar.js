@@ -13,12 +13,16 @@ export function toolbar(view) {
     h("div.sw-prompt", {}, promptField(editor)),
     liveSource(editor),
     inputsAreComputed &&
-      tool("loop", "Run the inputs", () => view.commands.runInputs(), { title: "Run only the nodes that feed this one" }),
+      tool("loop", "Run the inputs", () => view.commands.runInputs(), {
+        title: "Run only the nodes that feed this one",
+      }),
     tool("undo", "Undo", () => editor.host.undo()),
     tool("redo", "Redo", () => editor.host.redo()),
     tool("code", "Scene JSON", () => view.toggleSheet("json"), { pressed: view.sheet === "json" }),
     tool("help", "Help", () => view.toggleSheet("help"), { pressed: view.sheet === "help" }),
-    tool(dialog.open ? "close" : "expand", dialog.open ? "Close the large editor" : "Open the large editor", () => dialog.toggle()),
+    tool(dialog.open ? "close" : "expand", dialog.open ? "Close the large editor" : "Open the large editor", () =>
+      dialog.toggle(),
+    ),
   ];
 }
 
@@ -43,7 +47,9 @@ function liveSource(editor) {
   const { feed, offer } = editor.around;
   if (!feed) return false;
   const following = editor.live !== "edits";
-  const title = following ? `Runs use the wired ${feed}, until you edit.` : `Runs use your edits, not the wired ${feed}.`;
+  const title = following
+    ? `Runs use the wired ${feed}, until you edit.`
+    : `Runs use your edits, not the wired ${feed}.`;
   return h(
     "div.sw-bar",
     {},

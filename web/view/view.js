@@ -4,7 +4,7 @@ import { Commands } from "./commands.js";
 import { Dialog } from "./dialog.js";
 import { create, draw, h } from "./dom.js";
 import { inspector } from "./inspector.js";
-import { onClipboard, onKeyDown, onKeyUp } from "./keyboard.js";
+import { onBeforeInput, onClipboard, onKeyDown, onKeyUp } from "./keyboard.js";
 import { conflictBar, topNotice, welcome } from "./notices.js";
 import { Playback } from "./playback.js";
 import { Question } from "./question.js";
@@ -46,7 +46,15 @@ export class View {
     this.dialog = new Dialog(this);
     const middle = create(h("div.sw-middle"));
     middle.append(this.stage.element, this.#overStage);
-    this.root.append(this.#toolbar, this.#notice, middle, this.#inspector, this.timeline.element, this.#sheets, this.question.element);
+    this.root.append(
+      this.#toolbar,
+      this.#notice,
+      middle,
+      this.#inspector,
+      this.timeline.element,
+      this.#sheets,
+      this.question.element,
+    );
     this.#listen();
     editor.onChange = () => this.redraw();
     this.redraw();
@@ -56,16 +64,23 @@ export class View {
     const { root } = this;
     const everywhere = { capture: true, signal: this.#listening.signal };
     root.onkeydown = (event) => onKeyDown(this, event);
+    root.onbeforeinput = onBeforeInput;
     root.onkeyup = () => onKeyUp(this);
     root.onblur = () => onKeyUp(this);
     // After a click, Space should play, not press that button again.
-    root.onclick = ({ detail }) => detail && document.activeElement instanceof HTMLButtonElement && this.focus();
+    root.onclick = ({ detail }) => {
+      if (detail && document.activeElement instanceof HTMLButtonElement) this.focus();
+    };
     root.addEventListener("pointerdown", ({ target }) => this.#beforePress(/** @type {Element} */ (target)), true);
     for (const type of /** @type {const} */ (["copy", "paste"])) {
       window.addEventListener(type, (event) => onClipboard(this, event), everywhere);
     }
     for (const type of ["pointerdown", "focusin"]) {
-      window.addEventListener(type, ({ target }) => (this.#working = root.contains(/** @type {Node} */ (target))), everywhere);
+      window.addEventListener(
+        type,
+        ({ target }) => (this.#working = root.contains(/** @type {Node} */ (target))),
+        everywhere,
+      );
     }
   }
 
@@ -129,7 +144,7 @@ export class View {
     this.timeline.render();
     draw(this.#sheets, [this.sheet === "help" ? helpSheet() : (this.sheet || editor.damage) && this.json.shape()]);
     this.question.render();
-    root.ariaBusy = String(!editor.settled);
+    root.ariaBusy = String(!editor.settled || editor.running);
     // A button that had the focus may have just been drawn away, and Delete must never fall through to the graph.
     if (this.#working && document.activeElement === document.body) this.focus();
   }
