@@ -8,7 +8,8 @@ from host.rigs import FAMILIES, PROMPT, build, scene_of
 from harness.inprocess import run_node
 
 METHODS = ["default", "MOVi"]
-TOLERANCE = 2e-3 if torch.cuda.is_available() else 1e-4  # CUDA's convolutions round to TF32
+TOLERANCE = 1e-4
+torch.backends.cudnn.allow_tf32 = False  # or CUDA's convolutions would round by more than that
 
 
 @pytest.fixture(scope="module", params=FAMILIES)
