@@ -70,7 +70,7 @@ def _drawn(items: list[Any], arguments: argparse.Namespace) -> list[Any]:
 
 
 def _task_rows(method: str, marks: dict[str, list[bool]]) -> Iterator[Row]:
-    rows = [
+    rows: list[Row] = [
         {"case": f"lvd/{task}", "method": method, "right": statistics.fmean(marks[task]), "cases": len(marks[task])}
         for task in lvd.TASKS
         if marks[task]
@@ -82,7 +82,7 @@ def _task_rows(method: str, marks: dict[str, list[bool]]) -> Iterator[Row]:
 
 def _score_replies(replies: dict[str, list[str]]) -> Iterator[Row]:
     """Checks the importer and the scorer at once: these rows should be the published GPT-3.5 column."""
-    marks = defaultdict(list)
+    marks: dict[str, list[bool]] = defaultdict(list)
     for prompt, texts in replies.items():
         task, is_right = lvd.task_of(prompt)
         marks[task] += [is_right(solve(import_scene(text, lvd.CANVAS, prompt), lvd.FRAMES)) for text in texts]
@@ -91,7 +91,8 @@ def _score_replies(replies: dict[str, list[str]]) -> Iterator[Row]:
 
 def _score_lvd(llm: Llm, replies: dict[str, list[str]], arguments: argparse.Namespace) -> Iterator[Row]:
     """Each prompt is planned once and counts once for each of its replies, as in the published scores."""
-    marks, unasked = defaultdict(list), []
+    marks: dict[str, list[bool]] = defaultdict(list)
+    unasked = []
     for prompt in _drawn(list(replies), arguments):
         task, is_right = lvd.task_of(prompt)
         motion = solve(_plan(llm, prompt, arguments.method, arguments.seed), lvd.FRAMES)

@@ -37,7 +37,7 @@ def _named(motion: Motion, name: str) -> list[int]:
 
 
 def _present(motion: Motion, name: str) -> np.ndarray:
-    return motion.visible[_named(motion, name)].any(axis=0)
+    return motion.visible[_named(motion, name)].sum(axis=0) > 0
 
 
 def _commonest_count(motion: Motion) -> int:

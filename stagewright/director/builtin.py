@@ -112,7 +112,8 @@ class LocalModel:
 
         matcher = llguidance.LLMatcher(self.vocabulary, grammar, log_level=0)
         generator = None if seed is None else torch.Generator().manual_seed(seed)
-        tokens, written = self.tokenizer.encode(text, add_special_tokens=False), []
+        tokens = self.tokenizer.encode(text, add_special_tokens=False)
+        written: list[int] = []
         while not matcher.is_stopped():
             # Tokens that the grammar forces cost no step of their own: they are read along with the next choice.
             if not (step := matcher.compute_ff_tokens()):
@@ -134,7 +135,7 @@ class LocalModel:
 
         if len(tokens) > self.network.config.max_position_embeddings:
             raise StagewrightError(f"llm {self.name!r} ran out of room. Use a shorter prompt or fewer objects.")
-        read, state = self.memory.pop(topic, None) or ([], DynamicCache())
+        read, state = self.memory.pop(topic, ([], DynamicCache()))
         pairs = enumerate(zip(read, tokens[:-1], strict=False))
         shared = next((i for i, (old, new) in pairs if old != new), min(len(read), len(tokens) - 1))
         # transformers 5 renamed this argument.

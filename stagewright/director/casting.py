@@ -28,7 +28,8 @@ _IRREGULAR_PLURALS = ("men", "children", "people", "mice", "geese")
 _UNSTATED_PLURAL = 3
 COLOURS = "black white grey gray red orange green blue yellow brown pink purple gold silver".split()
 _BEFORE_VERB = re.compile(r"\b(is|are|was|were|be|can|will|it|he|she|they|which|who|then|that) $", re.I)
-_BEFORE_SETTING = re.compile(r"\b(in|inside|across|along|through|down|wearing|without) $", re.I)
+_BEFORE_SETTING = re.compile(r"\b(in|inside|across|along|through|down|cross\w*|wearing|without) $", re.I)
+_WORN = re.compile(r"\b(wear\w*|dressed|in|with|his|her|its|their)\b", re.I)
 _DETERMINER_NEXT = re.compile(r" (an?|the|his|her|its|their|it|them)\b", re.I)
 _ONE_OF_THEM = re.compile(r"\b(one|another|the other)(?= (on|at|in|is|\w+s|\w+ing)\b)", re.I)
 _MORE_ADJECTIVES = re.compile(rf"(,| and) (?!({'|'.join(sorted(DETERMINERS))}|then|and|which|who)\b)\w+ \w+", re.I)
@@ -63,8 +64,6 @@ def ask_cast(model: LocalModel, prompt: str) -> list[Role]:
             phrase = replace(phrase, start=passed.start, count=passed.count)
         kinds = [*_SIZE_OF_KIND, *_NOT_OBJECTS, *(["style"] if phrase.is_bare else [])]
         named.append((phrase, model.answer(examples.KINDS, phrase.label.lower(), kinds)))
-    if not any(kind in ("person", "animal") for _, kind in named):  # then nobody wears it
-        named = [(phrase, "item" if kind == "clothing" else kind) for phrase, kind in named]
     cast = [(phrase, kind) for phrase, kind in named if _takes_part(prompt, phrase, kind)] or named[:1]
     if not cast:
         raise StagewrightError(f"prompt is {prompt!r:.80}, in which the llm finds no object. Say who is in the shot.")
@@ -109,14 +108,16 @@ def _possible_names(prompt: str, run: list[Phrase]) -> list[Phrase]:
 def _takes_part(prompt: str, phrase: Phrase, kind: str) -> bool:
     """Not if it is where the others are, what they wear, absent, or one of the tags that set a prompt's style."""
     before, after = prompt[max(phrase.start - 24, 0) : phrase.start], prompt[phrase.end : phrase.end + 24]
-    done_to = find_verb("".join(re.findall(r"\w+(?: up| down)? $", before)))
-    if done_to and done_to.forces:
+    done_to = find_verb("".join(re.findall(r"\w+(?: up| down| around| after)? $", before)))
+    if done_to and (done_to.forces or done_to.name in ("circle", "chase")):
         return True
     if _BEFORE_SETTING.search(before) or prompt[phrase.start :].lower().startswith("no "):
         return False
     does = (doing := re.match(r" (is |are )?(\w+ly )?\w+", after)) and find_verb(doing[0], solo=True)
     if does and does.name != "stay" and PREPOSITIONS.isdisjoint(before.lower().split()[-1:]):
         return True  # whatever the model takes "clouds" or "a red square" for, here it moves
+    if kind == "clothing":
+        return not _WORN.search(re.split(r"[.;]", prompt[: phrase.end])[-1])
     is_tag = phrase.is_bare and not _is_plural(noun_of(phrase.label)) and not re.match(r" ?\w", after)
     return kind in (("person", "animal", "vehicle") if is_tag else _SIZE_OF_KIND)
 

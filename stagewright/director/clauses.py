@@ -15,6 +15,8 @@ _LATER = re.compile(r"\b(?:then|before|afterwards?|after that|finally)\b", re.I)
 _SUBJECT_PRONOUN = re.compile(r"(?:it|he|she|they|both|that)\b(?!-)\s*", re.I)
 _OBJECT_PRONOUN = re.compile(r"\b(?:it|them|him)\b|\bher$", re.I)
 _MUTUAL = re.compile(r"\b(?:each other|one another|meets?$|meeting$|collides?$|colliding$)", re.I)
+_VERB_NEXT = re.compile(rf" (?!({'|'.join(sorted(PREPOSITIONS))}|as|\w+wards)\b)(is|are|\w+s)\b", re.I)
+_PRONOUN_LATER = re.compile(r" ?(?:by|at|in) the \w+ (?=(it|he|she|they)\b)", re.I)  # "by the end it is"
 _GOES_ON = re.compile(r" (?:that |\w+ing\b)", re.I)  # as in "watches a bird flying"
 
 
@@ -112,6 +114,8 @@ def _pieces(prompt: str, found: list[Mention]) -> Iterator[_Piece]:
     start, link = 0, ""
     for index, part in enumerate(_BREAK.split(prompt)):
         end = start + len(part)
+        if preamble := _PRONOUN_LATER.match(part):
+            start += preamble.end()
         if index % 2 or not part.strip():
             link += part
         else:
@@ -121,6 +125,10 @@ def _pieces(prompt: str, found: list[Mention]) -> Iterator[_Piece]:
                 if _GOES_ON.match(prompt, mention.end) and preceding not in (["with"], ["in"], ["on"]):
                     yield _Piece(link, start, mention.end, inside[: place + 1])
                     link, start, inside = ".", mention.start, inside[place:]
+                    break
+                if _VERB_NEXT.match(prompt, mention.end):  # "a girl holding a kite runs"
+                    yield _Piece(link, start, mention.end, inside[: place + 1])
+                    link, start, inside = " and ", mention.end, inside[place + 1 :]
                     break
             yield _Piece(link, start, end, inside)
             link = ""

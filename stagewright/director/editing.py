@@ -64,7 +64,8 @@ def _changed(item: SceneObject, change: Change) -> dict[str, object]:
     keys = [dict(key) | {"box": box} for key, box in zip(item.keys, boxes.tolist(), strict=True)]
     if change.path or change.waypoints or change.still:
         boxes = onward(boxes[0], change)
-        keys = [dict(key) for key in keys_at(np.linspace(*(change.moving.span() or (0, 1)), len(boxes)), boxes)]
+        start, end = change.moving.span() or (0, 1)
+        keys = [dict(key) for key in keys_at(np.linspace(start, end, len(boxes)), boxes)]
     visible = change.visible.span() if change.visible.start < change.visible.end else item.visible
     if change.delay:
         if len(keys) > 1:

@@ -143,10 +143,10 @@ class Endpoint:
     def _scrub(self, text: str) -> str:
         key = self.profile.secret(self.name)
         # Local servers are given stand-in keys such as "x" or "none", which would match ordinary words.
-        return text.replace(key, "[key]") if len(key) > 7 else text
+        return text.replace(key, "[key]") if len(key) > 5 else text
 
     def _fault(self, what: str) -> StagewrightError:
-        return StagewrightError(self._scrub(f"llm {self.name!r} (model {self.model!r:.80}) {what}"))
+        return StagewrightError(f"llm {self.name!r} (model {self.model!r:.80}) {what}")
 
 
 def _document(response: httpx.Response) -> object:

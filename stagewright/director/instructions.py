@@ -105,7 +105,7 @@ def edit_request(motion: Motion, change: str, seed: int = 0, image: "Image | Non
 def _example(kind: type[Plan | Edit], fields: Any, without: set[str]) -> str:
     """With its defaults written out, as a strict schema demands of the answer."""
     left_out = dict.fromkeys(without, True) | {"objects": {"__all__": without}}
-    return validated(kind, fields, "the example").model_dump_json(exclude=left_out)  # type: ignore[arg-type]
+    return validated(kind, fields, "the example").model_dump_json(exclude=left_out)
 
 
 def _listing(motion: Motion) -> dict[str, Any]:

@@ -47,6 +47,7 @@ _UP_OR_DOWN = re.compile(r"\b(up|down)(?:wards?\b|$| (?=on|at|in|into|to|from)\b
 _ASIDE = re.compile(
     r" (across|along|through|down|up|in|over) (an?|the)( \w+){1,3}?(?= (to|towards?|after|from|into)\b)"
 )
+_PASSED = re.compile(r" (past|behind|beside|near|under|across|along|through) (an?|the)\b.*?(?= (to|from)\b|$)")
 _PASSIVE = re.compile(r"\b\w+(ed|wn|en|ught) by\b", re.I)
 
 
@@ -81,6 +82,7 @@ def ask_script(model: LocalModel, prompt: str, cast: Sequence[Phrase]) -> Script
         elif acts := _ask_edge(model, clause, stops) or _ask_together(model, clause, stops, cast):
             script.acts += acts
         elif not _redirects(script, clause, stops):
+            clause = _mounted(script, clause)
             action, stops = _ask_alone(model, clause.text, stops, noun_of(cast[clause.subjects[-1]].label))
             script.acts += [Act(who, clause.beat, stops, action, who) for who in clause.subjects]
             if clause.others and stops:  # "from the left of a tree" needs the tree in between
@@ -112,7 +114,7 @@ def _ask_edge(model: LocalModel, clause: Clause, stops: list[Stop]) -> list[Act]
     role = "from" if crossing == "enters" else "to"
     sides = [stop for stop in stops if stop[0] in (role, "at") and stop[1] != "center"]
     side = sides[:1] if role == "from" else sides[-1:]
-    steps = [([], crossing + "".join(f" {role} the {place}" for _, place in side))]
+    steps: list[tuple[list[Stop], str]] = [([], crossing + "".join(f" {role} the {place}" for _, place in side))]
     if rest := [stop for stop in stops if stop not in side]:
         steps.insert(int(role == "from"), (rest, ""))
     return [Act(who, clause.beat, places, action, who) for who in clause.subjects for places, action in steps]
@@ -126,6 +128,7 @@ def _ask_together(model: LocalModel, clause: Clause, stops: list[Stop], cast: Se
     action, rest = _around(clause.text, cast[target].label)
     if action.endswith(" of") and named_places(action):  # "to the left of" names a place, and nothing that is done
         return []
+    action = {"on": "resting on", "on top of": "resting on", "atop": "resting on"}.get(action, action)
     if stops or len(clause.others) > 1:  # the solver reads "to the left" and "on the table"; the rest is scenery
         action = f"{action} {rest}".strip()
     phrase = next(iter(read_action(f"{action} it", solo=False)), None)
@@ -153,7 +156,7 @@ def _around(text: str, label: str) -> tuple[str, str]:
     """The words before and after those that stand for the object with this label."""
     names = f"{re.escape(label)}|{re.escape(noun_of(label))}|it|them|him|her$|each other|one another"
     parts = re.split(rf"(?:\b(?:{'|'.join(sorted(DETERMINERS))}|\d+) )*\b(?:{names})\b", text, maxsplit=1, flags=re.I)
-    before, after = _ASIDE.sub("", parts[0]).strip(), "".join(parts[1:]).strip()
+    before, after = _ASIDE.sub("", parts[0]).strip(), _PASSED.sub("", "".join(parts[1:])).strip()
     particle = re.match(r"(up|down|away)$|up\b", after)  # "picks it up"
     return (f"{before} {particle[0]}", after[particle.end() :].strip()) if particle else (before, after)
 
@@ -169,6 +172,16 @@ def _redirects(script: Script, clause: Clause, stops: list[Stop]) -> bool:
     if stops and stops[-1][0] == "to":
         script.acts[-1] = replace(last, action=f"{last.action} to the {stops[-1][1]}")
     return True
+
+
+def _mounted(script: Script, clause: Clause) -> Clause:
+    """In "a boy on a bike goes left", it is the bike that goes, and takes him along."""
+    verb = find_verb(clause.text, solo=True)
+    for act in script.acts[-1:]:
+        is_on = act.action in ("resting on", "riding") and clause.subjects == (act.who,)
+        if is_on and not clause.others and (verb.gait if verb else named_places(clause.text)):
+            return replace(clause, subjects=(act.target,))
+    return clause
 
 
 def _ask_alone(model: LocalModel, text: str, stops: list[Stop], noun: str) -> tuple[str, list[Stop]]:

@@ -58,8 +58,9 @@ def _cast(scene: Scene, objects: Sequence[PlannedObject]) -> Cast:
             raise StagewrightError(f"the plan has two objects with the id {item.id!r:.80}. Give each its own.")
         numbered = (name for number in itertools.count(1) if (name := f"{item.id}_{number}") not in taken)
         cast[item.id] = [item.id] if item.count == 1 else list(itertools.islice(numbered, item.count))
-    labels = Counter(item.label for item in (*scene.objects, *objects))
-    by_label = {item.label: cast[item.id] for item in (*scene.objects, *objects) if labels[item.label] == 1}
+    labels = {item.id: item.label for item in scene.objects} | {item.id: item.label for item in objects}
+    uses = Counter(labels.values())
+    by_label = {label: cast[name] for name, label in labels.items() if uses[label] == 1}
     return by_label | {name: [name] for names in cast.values() for name in names} | cast
 
 

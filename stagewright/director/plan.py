@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -35,6 +35,7 @@ SIZES = {
 }
 GRID = 1000  # an LLM's coordinates run from 0 to this, as vision models are trained to give them
 _SYNONYMS = {"upper": "top", "lower": "bottom", "centre": "center", "middle": "center"}
+_SYNONYMS |= {"west": "left", "east": "right", "north": "top", "south": "bottom"}
 
 
 def place_name(words: Any) -> Any:
@@ -44,8 +45,14 @@ def place_name(words: Any) -> Any:
     return " ".join(_SYNONYMS.get(word, word) for word in re.findall(r"[a-z]+", words.lower()))
 
 
-Place = Annotated[Literal[tuple(PLACES)], BeforeValidator(place_name)]  # type: ignore[valid-type]
-Size = Literal[tuple(SIZES)]  # type: ignore[valid-type]
+if TYPE_CHECKING:  # a type checker cannot follow a Literal that is built from data
+    Place = str
+    PlaceOrSame = str
+    Size = str
+else:
+    Place = Annotated[Literal[tuple(PLACES)], BeforeValidator(place_name)]
+    PlaceOrSame = Annotated[Literal[("same", *PLACES)], BeforeValidator(place_name)]
+    Size = Literal[tuple(SIZES)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-GRID, le=2 * GRID)]
 
@@ -142,7 +149,7 @@ class _Alteration(Part):
     scale: Annotated[float, Field(ge=0.05, le=20)] = 1
     delay: Annotated[float, Field(ge=-0.9, le=0.9)] = 0
     still: bool = False
-    move_to: Annotated[Literal[("same", *PLACES)], BeforeValidator(place_name)] = "same"  # type: ignore[valid-type]
+    move_to: PlaceOrSame = "same"
 
 
 class Change(Travel, _Alteration):

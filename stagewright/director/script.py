@@ -21,6 +21,9 @@ class Act:
 
     @property
     def moves(self) -> bool:
+        """Whether it takes a turn. Holding or sitting on something goes on beside whatever else is done."""
+        if self.action.split()[:1] in (["holding"], ["carrying"], ["riding"], ["resting"]):
+            return False
         return bool(self.action) or any(role != "at" for role, _ in self.stops)
 
 
@@ -41,7 +44,7 @@ class Script:
         """Each "then" starts a new share of the clip, in which an object's own acts take turns."""
         beats = sorted({other.beat for other in self.acts if other.moves})
         own = [other for other in self.acts if other.moves and (other.who == act.who or len(beats) > 1)]
-        if all(other.who == act.who and not other.stops for other in own):
+        if not act.moves or all(other.who == act.who and not other.stops for other in own):
             return Period()  # the solver times a run of actions better, as it knows how long each takes
         turns = [other for other in self.acts if other.moves and (other.who, other.beat) == (act.who, act.beat)]
         turn = next(index for index, other in enumerate(turns) if other is act)

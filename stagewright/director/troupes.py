@@ -1,6 +1,7 @@
 """Starting places for objects that act on each other, such that their relations have room to play out."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,9 +11,10 @@ from ..scene import Relation, Scene, SceneObject, solve, validate_scene
 from ..scene.verbs import VERBS, find_verb
 from .lanes import TIMES, Options, options, overlap
 from .plan import PlannedObject
-from .routes import keys_at, reach
+from .routes import boxes_around, keys_at, reach
 from .wording import noun_of, words_of
 
+_STATES = {"rest on": True, "ride": True, "support": True, "hold": False, "carry": False}  # whether the load is on top
 _ARRIVAL = 0.45  # when an entry ends, unless it says
 # The columns, -1..1, of the first and the last of a troupe, in order of preference.
 _LINE_UPS = ((-1, 0), (-1, 1), (-0.1, -1), (-1, -0.2), (1, 0), (0.1, 1), (1, 0.2), (1, -1))
@@ -68,8 +70,8 @@ def line_up(troupes: list[list[Member]], relations: Sequence[Relation], rng: np.
         ground = 0.88 if len(troupes) == 1 else 0.98 - 0.96 * index / len(troupes)
         steps = np.linspace(0, 1, len(troupe))
         spacings = [steps, steps**2] if len(troupe) > 2 else [steps]  # the second suits a thrower, a ball and a catcher
-        rows = [_row(troupe, ground, *ends, spacing) for spacing in spacings for ends in _LINE_UPS]
-        rows = [_stacked(row, relations) for row in rows]
+        rows = [_row(troupe, ground, first, last, spacing) for spacing in spacings for first, last in _LINE_UPS]
+        rows = [_in_touch(row, relations) for row in rows]
         costs = np.array([_awkwardness(scene_of([*row, *below], relations), len(row)) for row in rows])
         below = rows[np.argmin(costs + 0.02 * (np.arange(len(rows)) % len(_LINE_UPS)) + 0.04 * rng.random(len(rows)))]
         placed += below
@@ -87,19 +89,36 @@ def _row(troupe: list[Member], ground: float, first: float, last: float, spacing
     return objects
 
 
-def _stacked(objects: list[SceneObject], relations: Sequence[Relation]) -> list[SceneObject]:
-    """What rests or rides on something from the outset starts on top of it, and does not climb up first."""
-    by_id, busy = {item.id: item for item in objects}, set()
+def _in_touch(objects: list[SceneObject], relations: Sequence[Relation]) -> list[SceneObject]:
+    """What is held, or rests or rides on something, from the outset starts there and is not fetched first."""
+    by_id = {item.id: item for item in objects}
+    busy: set[str] = set()
+    loads: dict[tuple[str, bool], list[str]] = defaultdict(list)  # by bearer, and whether they go on top
     for relation in relations:
-        verb, (rider, base) = find_verb(relation.action, solo=False), (relation.source, relation.target)
-        if verb and verb.name in ("rest on", "ride", "support") and rider != base and {rider, base} <= by_id.keys():
-            rider, base = (rider, base) if verb.flipped else (base, rider)
-            if rider not in busy and len(by_id[rider].keys) == 1:
-                box, under = np.array(by_id[rider].keys[0].box), np.array(by_id[base].keys[0].box)
-                shift = (under[0] + under[2] - box[0] - box[2]) / 2, under[1] - box[3]
-                by_id[rider] = by_id[rider].model_copy(update={"keys": keys_at([0], box[None] + np.tile(shift, 2))})
-        busy |= {rider, base}
+        verb, pair = find_verb(relation.action, solo=False), (relation.source, relation.target)
+        if verb and verb.name in _STATES and len(set(pair) & by_id.keys()) == 2:
+            bearer, load = pair[::-1] if verb.flipped else pair
+            if load not in busy and len(by_id[load].keys) == 1:
+                loads[bearer, _STATES[verb.name]].append(load)
+        busy.update(pair)
+    for (bearer, on_top), names in loads.items():
+        for index, name in enumerate(names):
+            by_id[name] = _joined(by_id[name], by_id[bearer], on_top, index - (len(names) - 1) / 2)
     return list(by_id.values())
+
+
+def _joined(load: SceneObject, bearer: SceneObject, on_top: bool, slot: float) -> SceneObject:
+    """The load on top of the bearer or at its side, `slot` widths from the middle."""
+    box, other = np.array(load.keys[0].box), np.array(bearer.keys[0].box)
+    size, middle = box[2:] - box[:2], (other[:2] + other[2:]) / 2
+    if on_top:
+        centre = middle[0] + slot * size[0], other[1] - size[1] / 2
+    else:  # before a bearer that has a route, since that may run from edge to edge
+        side = 0 if len(bearer.keys) > 1 else 1 if middle[0] <= 0.5 else -1
+        centre = middle[0] + side * (other[2] - middle[0] + size[0] / 2), middle[1] + slot * size[1]
+    route = np.array([key.box for key in bearer.keys]) - other
+    boxes = boxes_around(np.array(centre), size / 2) + route
+    return load.model_copy(update={"keys": keys_at([key.t for key in bearer.keys], boxes)})
 
 
 def _awkwardness(scene: Scene, count: int) -> float:

@@ -26,22 +26,25 @@ PREPOSITIONS = set(
 )
 _JOINERS = PREPOSITIONS | set(
     "and or but while whilst as then when until before after so is are was were be can will has have which who where "
-    "that there it they he she them him not only also halfway midway".split()
+    "that there it they he she them him not only also halfway midway finally initially eventually later now gone".split()
 )
 # Words for the picture itself and its parts. A phrase that ends in one names nothing in it.
 PICTURE = set(
-    "video clip film footage animation shot close-up scene view frame screen picture image photo photograph portrait camera "
-    "lens background foreground left right top bottom middle center centre side corner edge half".split()
+    "video clip film footage animation shot close-up scene view frame screen picture image photo photograph portrait "
+    "camera lens background foreground left right top bottom middle center centre side corner edge half "
+    "start beginning end".split()
 )
 _LONGEST_LABEL = 5
 _PLACE = re.compile(
-    r"(?:\b(from|to|towards?|into|reach\w*|on|at|in|along|across|near)[ -]"
+    r"(?:\b(from|to|towards?|into|reach\w*|starts?|begins?|on|at|in|along|across|near)[ -]"
     r"(?:(?:the|its|their|his|her|far|very|screen|stage) )*)?"
-    r"\b((?:top|upper|bottom|lower)[ -](?:left|right)|left|right|top|bottom|center|centre|middle)(?:wards?|most)?\b"
+    r"\b((?:top|upper|bottom|lower)[ -](?:left|right)|left|right|top|bottom|center|centre|middle"
+    r"|(?:west|east|north|south)(?=ward|[,.]|$))(?:wards?|most)?\b"
     r"(?!-(?!to\b|hand\b)| (?:hand|foot|arm|leg|paw|wing|eye|away|next|behind|after|before|now)s?\b)",
     re.IGNORECASE,
 )
 _ROLES = {"from": "from"} | dict.fromkeys(("on", "at", "in", "along", "across", "near"), "at")
+_ROLES |= dict.fromkeys(("start", "starts", "begin", "begins"), "at")
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,10 @@ def phrase_runs(prompt: str) -> Iterator[list[Phrase]]:
     joined = [
         index > 0 and not prompt[words[index - 1].end() : word.start()].strip() for index, word in enumerate(words)
     ]
-    content = [word not in _JOINERS and word not in DETERMINERS and not word.isdecimal() for word in plain]
+    content = [
+        not (word in _JOINERS or word in DETERMINERS or word.isdecimal() or ("-" in word and named_places(word)))
+        for word in plain
+    ]
     for first in range(len(words)):
         if not content[first] or (joined[first] and content[first - 1]):
             continue
@@ -74,7 +80,7 @@ def phrase_runs(prompt: str) -> Iterator[list[Phrase]]:
         count = int(before[-1][:9]) if before[-1].isdecimal() else _COUNTS.get(before[-1])
         start = words[first - 1 if count or before[-1] in DETERMINERS else first].start()
         count = _GROUPS.get(before[0]) if before[-1] == "of" else count
-        run = []
+        run: list[Phrase] = []
         for last in range(first, min(first + _LONGEST_LABEL, len(words))):
             if not content[last] or (last > first and not joined[last]):
                 break

@@ -135,7 +135,7 @@ def test_other_formats_fall_to_the_importer():
 @pytest.mark.parametrize(
     ("objects", "message"),
     [
-        ([{"path": ["north"]}], "objects.0.path.0: Input should be 'left'"),
+        ([{"path": ["yonder"]}], "objects.0.path.0: Input should be 'left'"),
         ([{"id": "a"}, {"id": "a"}], "two objects with the id 'a'"),
         ([{"count": 200}, {"count": 200}], "400 objects, past the limit"),
         ([{"waypoints": [{"x": 0.2, "y": 0.4}]}], "from 0 to 1000"),

@@ -68,12 +68,12 @@ def test_the_built_in_model_is_freed_after_a_plan_and_after_a_cancel(comfyui, mo
 def text_model(reply):
     """ComfyUI's own Qwen 3 classes at a tiny size, with the choice of each token taken from `reply`."""
     sd, encoder = (importlib.import_module(f"comfy.{name}") for name in ("sd", "text_encoders.z_image"))
-    size = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    size = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 3, "num_attention_heads": 1}
     options = {"qwen3_4b_model_config": size | {"num_key_value_heads": 1}, "dtype": torch.float32}
     clip = sd.CLIP(
         SimpleNamespace(params={}, clip=encoder.te(), tokenizer=encoder.ZImageTokenizer), model_options=options
     )
-    assert clip.cond_stage_model.qwen3_4b.num_layers == 1  # or the next line would fill 16 GB
+    assert clip.cond_stage_model.qwen3_4b.num_layers == 3  # or the next line would fill 16 GB
     for weight in clip.cond_stage_model.parameters():
         weight.data.fill_(0.01)
     tokens = iter(clip.tokenizer.qwen3_4b.tokenizer.encode(reply))
