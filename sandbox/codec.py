@@ -37,9 +37,22 @@ class Codec:
     latent_channels = CHANNELS
 
     def encode(self, pixels: Tensor) -> Tensor:
-        return fold(shrink(pixels[: (len(pixels) - 1) // STRIDE * STRIDE + 1])[None])
+        small = shrink(pixels[: (len(pixels) - 1) // STRIDE * STRIDE + 1])
+        return fold(small[None, :, : small.shape[1] // CELL * CELL, : small.shape[2] // CELL * CELL])
 
     def decode(self, samples: Tensor) -> Tensor:
         video = unfold(samples.float()).movedim(-1, 2)
         shown = F.interpolate(video.flatten(0, 1), scale_factor=ZOOM, mode="bicubic")
         return shown.unflatten(0, video.shape[:2]).movedim(2, -1).clamp_(0, 1)
+
+    def encode_tiled(self, pixels: Tensor, **_: int) -> Tensor:
+        return self.encode(pixels)
+
+    def decode_tiled(self, samples: Tensor, **_: int) -> Tensor:
+        return self.decode(samples)
+
+    def spacial_compression_decode(self) -> int:
+        return ZOOM * CELL
+
+    def temporal_compression_decode(self) -> int:
+        return STRIDE

@@ -6,23 +6,20 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-import numpy as np
 import torch
 from comfy.patcher_extension import WrappersMP
 from torch import Tensor
 
 from ..errors import StagewrightError
 from ..scene import Scene
-from ..steering.attention import Contrast, GroupedAttention, Kernel, Reweight, Route
-from ..steering.groups import merge_twins
-from ..steering.words import subject
+from ..steering.attention import Contrast, Reweight, Route
 from .families import tuning_of
-from .families.base import Tokens
-from .prompt import WORDS_KEY
+from .families.base import Spotter
+from .positives import NODE, Positive, our_positives
 from .run import Run, patch_model
 
-NODE = "Attention Reweight Patch"
 OVERRIDE = "optimized_attention_override"
+_CHUNK_LISTS = ("cond_or_uncond", "uuids")
 
 
 @dataclass(frozen=True)
@@ -48,70 +45,42 @@ def patch_reweight(model: Any, scene: Scene, strength: float, own: float, rival:
 class _AttentionHooks:
     def __init__(self, settings: _Settings, run: Run) -> None:
         self.settings, self.run = settings, run
-        self.subjects = [subject(item.label) for item in run.grid.scene.objects]
-        self.positives = _our_positives(run.conds, self.subjects)
-        self.plans: dict[Any, GroupedAttention] = {}
+        self.positives = our_positives(run, settings.method)
         self.fired = False
 
     def wrappers(self) -> dict[str, Callable[..., Any]]:
         return {WrappersMP.APPLY_MODEL: self._apply_model}
 
     def check_fired(self) -> None:
-        if not self.fired and any(self._level(sigma) > self.settings.above for sigma in self.run.sigmas):
+        if not self.fired and any(self.run.family.noise_level(s) > self.settings.above for s in self.run.sigmas):
             raise StagewrightError(
                 f"{NODE} never saw the model attend to its positive, so the video is not steered. Another patch or a "
                 "custom sampler has replaced the model's attention: remove it, or use a stock sampler."
             )
 
-    def _level(self, sigma: float) -> float:
-        return self.run.family.noise_level(sigma)
-
     def _apply_model(
-        self,
-        executor: Any,
-        x: Tensor,
-        t: Tensor,
-        concat: Any,
-        context: Tensor,
-        control: Any,
-        options: Any,
-        **extra: Any,
+        self, executor: Any, x: Tensor, t: Tensor, concat: Any, text: Tensor, control: Any, options: Any, **extra: Any
     ) -> Tensor:
-        level = self._level(float(t[0]))
-        owners = [uuid if uuid in self.positives else None for uuid in options.get("uuids", ())]
-        active = level > self.settings.above and any(owners)
+        family, settings = self.run.family, self.settings
+        level = family.noise_level(float(t[0]))
+        owners = [self.positives.get(uuid) for uuid in options.get("uuids", ())]
+        active = level > settings.above and any(owners)
         # An idle step runs the stock path, except in a compiled model, which would not notice the hook come and go.
         if not active and "torch_compile_kwargs" not in self.run.model_options:
-            return executor(x, t, concat, context, control, options, **extra)
-
-        inner = options.get(OVERRIDE) or (lambda backend, *args, **kwargs: backend(*args, **kwargs))
-        spot = self.run.family.spotter(x, context.shape[1], extra)
-        contrast = self.settings.contrast if level > self.settings.contrast_above else None
-        frames = self._window(options)
-
-        def steer(
-            backend: Any, q: Tensor, k: Tensor, v: Tensor, heads: int, mask: Any = None, *args: Any, **kwargs: Any
-        ) -> Tensor:
-            def kernel(q: Tensor, k: Tensor, v: Tensor, mask: Any = None) -> Tensor:
-                return inner(backend, q, k, v, heads, *args, mask=mask, **kwargs)
-
-            tokens = spot(q, k, mask, kwargs["transformer_options"]) if active else None
-            if tokens is None:
-                return kernel(q, k, v, mask)
-            self.fired = True
-            parts, end = [], 0
-            for owner, chunks in groupby(owners):
-                rows = slice(end, end := end + len(list(chunks)) * len(q) // len(owners))
-                if owner is None:
-                    parts.append(kernel(q[rows], k[rows], v[rows], None if mask is None else mask[rows]))
-                else:
-                    parts.append(self._attend(owner, frames, tokens, kernel, q[rows], k[rows], v[rows], contrast))
-            return torch.cat(parts) if len(parts) > 1 else parts[0]
-
-        options = {**options, OVERRIDE: inner}
-        self.run.family.cover_bypasses(options, steer)
-        options[OVERRIDE] = torch.compiler.disable(steer)
-        denoised = executor(x, t, concat, context, control, options, **extra)
+            return executor(x, t, concat, text, control, options, **extra)
+        steer = _ForwardPass(
+            inner=options.get(OVERRIDE, _stock),
+            spot=family.spotter(x, text.shape[1], extra) if active else lambda *_: None,
+            owners=owners,
+            frames=self._window(options),
+            frames_are_rows=family.frames_are_rows,
+            contrast=settings.contrast if level > settings.contrast_above else None,
+        )
+        options = {**options, OVERRIDE: steer.inner}
+        family.cover_bypasses(options, steer.attend)
+        options[OVERRIDE] = torch.compiler.disable(steer.attend)
+        denoised = executor(x, t, concat, text, control, options, **extra)
+        self.fired |= steer.fired
         if active:
             self.check_fired()  # now, not after an hour of sampling
         return denoised
@@ -126,54 +95,50 @@ class _AttentionHooks:
         retained = self.run.model_options["context_handler"].latent_retain_index_list
         return tuple(slot if slot in retained else frame for slot, frame in enumerate(frames))
 
-    def _attend(
-        self,
-        owner: Any,
-        frames: tuple[int, ...],
-        tokens: Tokens,
-        kernel: Kernel,
-        q: Tensor,
-        k: Tensor,
-        v: Tensor,
-        contrast: Contrast | None,
+
+def _stock(backend: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Tensor:
+    return backend(*args, **kwargs)
+
+
+@dataclass
+class _ForwardPass:
+    """The attention override for one call of the model."""
+
+    inner: Callable[..., Tensor]  # the override that was there before
+    spot: Spotter
+    owners: list[Positive | None]  # of each equal chunk of the batch's rows
+    frames: tuple[int, ...]
+    frames_are_rows: bool
+    contrast: Contrast | None
+    fired: bool = False
+
+    def attend(
+        self, backend: Any, q: Tensor, k: Tensor, v: Tensor, heads: int, mask: Any = None, **kwargs: Any
     ) -> Tensor:
-        key = (owner, frames, tokens, k.shape[1], v.device, v.dtype)
-        if key not in self.plans:
-            self.plans[key] = self._plan(self.positives[owner], frames, tokens, v)
-        if self.run.family.frames_are_rows:
-            return self.plans[key](kernel, q.flatten(0, 1)[None], k[:1], v[:1], contrast).view(q.shape)
-        return self.plans[key](kernel, q, k, v, contrast, tokens.start)
+        options = kwargs["transformer_options"]
+        tokens = self.spot(q, k, mask, options)
+        if tokens is None:
+            return self.inner(backend, q, k, v, heads, mask=mask, **kwargs)
+        self.fired = True
+        parts, end, chunk = [], 0, len(q) // len(self.owners)
+        for owner, alike in groupby(self.owners):
+            start, end = end, end + len(list(alike))
+            rows = slice(start * chunk, end * chunk)
+            # An override below ours may tell positive rows from negative ones by these lists.
+            kwargs["transformer_options"] = {**options, **{key: options[key][start:end] for key in _CHUNK_LISTS}}
+            kernel = partial(self._kernel, backend, heads, kwargs)
+            own_mask = mask if mask is None or len(mask) == 1 else mask[rows]
+            if owner is None:
+                parts.append(kernel(q[rows], k[rows], v[rows], own_mask))
+                continue
+            attention = partial(owner.attention(self.frames, tokens.patch, v, own_mask), kernel, contrast=self.contrast)
+            if self.frames_are_rows:
+                parts.append(attention(q[rows].flatten(0, 1)[None], k[rows][:1], v[rows][:1]).view(q[rows].shape))
+            else:
+                parts.append(attention(q[rows], k[rows], v[rows], start=tokens.start))
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
 
-    def _plan(self, cond: Mapping[str, Any], frames: tuple[int, ...], tokens: Tokens, v: Tensor) -> GroupedAttention:
-        grid = self.run.grid
-        cells = grid.cells(tokens.patch)
-        if isinstance(self.settings.method, Route):
-            cells = grid.unhidden(cells)
-        covers = merge_twins(cells[:, frames].reshape(len(cells), -1), self.subjects)
-        words = np.zeros((len(covers), cond["cross_attn"].shape[1]), bool)
-        for row, name in zip(words, covers, strict=True):
-            row[list(cond[WORDS_KEY].positions[name])] = True
-        # ComfyUI repeats a UNet's prompt to the length of a longer negative.
-        words = np.tile(words, v.shape[1] // words.shape[1])
-        padding = cond.get("attention_mask")
-        attended = np.ones(v.shape[1], bool) if padding is None else padding[0].bool().cpu().numpy()
-        return GroupedAttention(self.settings.method, np.stack(list(covers.values())), words, attended, v)
-
-
-def _our_positives(conds: list[dict[str, Any]], subjects: list[str]) -> dict[Any, dict[str, Any]]:
-    """By uuid. A zeroed copy, which is a common negative, still has our key and is left out."""
-    positives = {cond["uuid"]: cond for cond in conds if WORDS_KEY in cond and cond["cross_attn"].any()}
-    if not positives:
-        raise StagewrightError(
-            f"The sampler's positive did not come from {NODE}, so the objects' words are unknown. Wire that node's "
-            "positive output to the sampler, and put your own text into its prompt input."
-        )
-    for cond in positives.values():
-        if missing := [name for name in subjects if name not in cond[WORDS_KEY].positions]:
-            raise StagewrightError(
-                f"The sampler's positive was made for another scene, which has no {missing[0]!r}. Wire the same "
-                f"scene to each {NODE}."
-            )
-        if "area" in cond:
-            raise StagewrightError("positive has an area set, which moves the boxes. Remove the Set Area node.")
-    return positives
+    def _kernel(
+        self, backend: Any, heads: int, kwargs: Any, q: Tensor, k: Tensor, v: Tensor, mask: Any = None
+    ) -> Tensor:
+        return self.inner(backend, q, k, v, heads, mask=mask, **kwargs)

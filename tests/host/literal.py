@@ -26,7 +26,7 @@ def sample_literally(rig, scene, positive, method, **settings):
         options = kwargs["transformer_options"]
         out = backend(q, k, v, heads, mask=mask, **kwargs)
         sigma = float(options["sigmas"][0])
-        level = sigma / (1 + sigma) if is_unet else sigma
+        level = sigma / (1 + sigma) / 0.936 if is_unet else sigma
         is_text = text_calls and text_calls.pop(0)
         if not is_text or 0 not in options["cond_or_uncond"] or (method == "default" and level <= tuning.route_above):
             return out

@@ -210,3 +210,39 @@ def test_a_compiled_model_is_steered_only_inside_the_window(rig):
         options={"guard_filter_fn": skip_torch_compile_dict},
     )
     assert relative_error(rig.sample(compiled, positive, steps=8), rig.sample(model, positive, steps=8)) < 1e-4
+
+
+def test_an_override_that_treats_the_negative_apart_still_finds_its_rows(rig):
+    def muting_the_negative(backend, q, k, v, heads, **kwargs):
+        sides = kwargs["transformer_options"]["cond_or_uncond"]
+        out = backend(q, k, v, heads, **kwargs)
+        return torch.cat([rows * (side == 0) for rows, side in zip(out.chunk(len(sides)), sides, strict=True)])
+
+    theirs = with_option(rig.model, OVERRIDE, muting_the_negative)
+    model, positive = rig.steer(model=theirs, noise=False, method="MOVi")
+    unchanged = run_node(
+        "StagewrightAttention", model=theirs, clip=rig.clip, scene=scene_of(), method="MOVi", own_scale=1, rival_scale=1
+    )[0]
+    assert relative_error(rig.sample(unchanged, positive), rig.sample(theirs, positive)) < 1e-4
+    assert relative_error(rig.sample(model, positive), rig.sample(theirs, positive)) > 1e-3
+
+
+def test_another_packs_regional_mask_is_an_error_and_is_not_dropped():
+    from comfy.patcher_extension import WrappersMP
+
+    def regional(apply_model, x, *args, attention_mask, **extra):
+        bias = torch.zeros(len(x), 1, x[0, 0].numel(), attention_mask.shape[1], device=x.device)
+        return apply_model(x, *args, attention_mask=bias, **extra)
+
+    rig = build("ltx")
+    model, positive = rig.steer()
+    model.add_wrapper(WrappersMP.APPLY_MODEL, regional)
+    with pytest.raises(ValueError, match="Another patch masks the prompt"):
+        rig.sample(model, positive)
+
+
+@pytest.mark.parametrize("name", ["wan", "ltx", "sd15"])
+def test_the_lowest_strength_still_steers_the_first_step(name):
+    rig = build(name)
+    model, positive = rig.steer(noise=False, strength=0.05)
+    assert not torch.equal(rig.sample(model, positive), rig.sample(rig.model, positive))

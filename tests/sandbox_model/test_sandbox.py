@@ -99,3 +99,9 @@ def test_training_writes_weights_that_the_loader_samples(studio, tmp_path, monke
     monkeypatch.setattr(pack_module("sandbox.loader"), "WEIGHTS", tmp_path / "new.safetensors")
     video = Studio().film(next(random_shots(2, 1, seed=0)), None, None, steps=1)
     assert 0 < video.std() < 0.1
+
+
+def test_the_stock_tiled_nodes_take_the_vae(studio):
+    latent = run_node("VAEEncodeTiled", vae=studio.vae, pixels=torch.full((6, 70, 90, 3), 0.25))[0]
+    frames = run_node("VAEDecodeTiled", vae=studio.vae, samples=latent)[0]
+    torch.testing.assert_close(frames, torch.full((5, 64, 80, 3), 0.25))

@@ -17,7 +17,7 @@ from .wan import Wan
 class UNet(Family):
     name = "SD1.5 and SDXL"
     # Routing for about the first quarter of the schedule, as LVD guides; contrast for FreeTraj's first eighth.
-    tuning = replace(Wan.tuning, route_above=0.8, contrast_above=0.88)
+    tuning = replace(Wan.tuning, route_above=0.85, contrast_above=0.94)
     frames_are_rows = True
 
     @staticmethod
@@ -28,7 +28,9 @@ class UNet(Family):
         return latent.transpose(0, 1)[None]
 
     def noise_level(self, sigma: float) -> float:
-        return sigma / (1 + sigma)  # the flow model's sigma at the same signal-to-noise ratio
+        """A flow model's sigma at the same signal-to-noise ratio, scaled so that the schedule starts at 1."""
+        top = float(self.model.model_sampling.sigma_max)
+        return sigma / (1 + sigma) * (1 + top) / top
 
     def spotter(self, x: Tensor, text_length: int, extra_conds: Options) -> Spotter:
         turns = itertools.cycle([False, True])
