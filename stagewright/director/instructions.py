@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..scene import Motion
 from ..scene.verbs import VERBS
 from .chat import Request
-from .plan import GRID, PLACES, SIZES, Edit, Plan, portable_schema, validated
+from .plan import GRID, PLACES, SIZES, Edit, Extra, Plan, portable_schema, validated
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,8 +23,9 @@ _IN_WORDS = f"""\
 _IN_PICTURE = f"""\
 - box: tight around it in the picture, from 0 to {GRID}. Each of several alike objects gets its own entry.
 - path: the places that it goes on to from there, in order. Leave it empty if it stays, or if a relation moves it."""
+_PLACES = f"""  Places: {", ".join(PLACES)}. Use an "off" place only if an entry or exit is asked for."""
+_EXTRAS = "extras is usually empty. An object gets an entry there, by its id, only if it needs one of these:"
 _TRAVEL = f"""\
-  Places: {", ".join(PLACES)}. Use an "off" place only if an entry or exit is asked for.
 - waypoints: empty, unless the route has a shape, such as a zig-zag or a figure of eight. Then give its centre at even \
 steps of time, x and y from 0 to {GRID}, from the top left.
 - moving: when it travels. visible: when it can be seen. Time runs from 0 to 1; keep both at 0 to 1 unless asked."""
@@ -48,6 +49,8 @@ path and waypoints: where it \
 goes on to from its start, or empty to keep its route. visible: 0 to 0 keeps it.
 If no change is described, add the most natural relations between the objects."""
 
+_RARE = Extra.model_fields.keys() - {"id"}
+
 # Model-written, and kept short: instructions, a picture and the answer must fit a context of 4,096 tokens.
 _WORD_EXAMPLES = {
     "two grey gulls glide to the left while a rusty tug pulls a barge": {
@@ -60,10 +63,11 @@ _WORD_EXAMPLES = {
     },
     "A kite climbs over a meadow, and then a boy on the right leaps for joy.": {
         "objects": [
-            {"id": "kite", "label": "kite", "path": ["bottom", "top"], "moving": {"end": 0.5}},
+            {"id": "kite", "label": "kite", "path": ["bottom", "top"]},
             {"id": "boy", "label": "boy", "size": "tall", "path": ["right"]},
         ],
         "relations": [{"source": "boy", "action": "jump", "target": "boy", "during": {"start": 0.5}}],
+        "extras": [{"id": "kite", "moving": {"end": 0.5}}],
     },
 }
 _PICTURE_EXAMPLE = {
@@ -82,14 +86,15 @@ _EDIT_EXAMPLE = {
 
 
 def plan_request(prompt: str, seed: int = 0, image: "Image | None" = None) -> Request:
+    extras = f"{_EXTRAS}\n{_TRAVEL}"
     if image is None:
-        without = {"prompt", "box"}
+        without = {"prompt", "box", *_RARE}
         examples = [f"Shot: {shot}\n{_example(Plan, plan, without)}" for shot, plan in _WORD_EXAMPLES.items()]
-        parts = [_ROLE, f"{_OBJECT}\n{_IN_WORDS}\n{_TRAVEL}", _RELATIONS, "Examples", *examples]
+        parts = [_ROLE, f"{_OBJECT}\n{_IN_WORDS}\n{_PLACES}", _RELATIONS, extras, "Examples", *examples]
     else:
-        without = {"count", "size"}
+        without = {"count", "size", *_RARE}
         form = f"The form, for another picture:\n{_example(Plan, _PICTURE_EXAMPLE, without)}"
-        parts = [_ROLE, _PICTURE, f"{_OBJECT}\n{_IN_PICTURE}\n{_TRAVEL}", _RELATIONS, form]
+        parts = [_ROLE, _PICTURE, f"{_OBJECT}\n{_IN_PICTURE}\n{_PLACES}", _RELATIONS, extras, form]
     question = f"Shot: {prompt or '(not described)'}"
     return Request("\n\n".join(parts), (question,), seed, portable_schema(Plan, without), image=image)
 
@@ -97,7 +102,7 @@ def plan_request(prompt: str, seed: int = 0, image: "Image | None" = None) -> Re
 def edit_request(motion: Motion, change: str, seed: int = 0, image: "Image | None" = None) -> Request:
     without = {"box"}
     form = f"The form, for another scene:\n{_example(Edit, _EDIT_EXAMPLE, without)}"
-    system = "\n\n".join([_ROLE, _EDIT, f"{_OBJECT}\n{_IN_WORDS}\n{_TRAVEL}", _RELATIONS, form])
+    system = "\n\n".join([_ROLE, _EDIT, f"{_OBJECT}\n{_IN_WORDS}\n{_PLACES}\n{_TRAVEL}", _RELATIONS, form])
     question = f"Scene: {json.dumps(_listing(motion), ensure_ascii=False)}\nChange: {change or '(not described)'}"
     return Request(system, (question,), seed, portable_schema(Edit, without), image=image)
 

@@ -12,6 +12,7 @@ from .plan import GRID, PlannedObject
 from .routes import MARGIN, boxes_around, keys_at, onward, route
 
 TIMES = np.linspace(0, 1, 13)
+_MOST_LANES = 81
 # Ways to use the clip for a move, and what each costs beside an overlap.
 _TIMINGS = {(0.0, 1.0): 0.0, (0.0, 0.6): 0.05, (0.4, 1.0): 0.05}
 
@@ -33,6 +34,8 @@ def all_lanes(half: np.ndarray, home: tuple[float, float], rng: np.random.Genera
     """[C, 2] columns and rows, -1..1, fine enough for a box with these half sides, and [C] costs that favour `home`."""
     steps = np.linspace(-1, 1, 2 * min(round(0.4 / half.mean()), 8) + 1)
     lanes = np.array(list(itertools.product(steps, steps)))
+    if len(lanes) > _MOST_LANES:  # only in a crowd, where trying them all would take many seconds
+        lanes = rng.choice(lanes, _MOST_LANES, replace=False)
     return lanes, np.square(lanes - home) @ (0.01, 0.03) + 0.02 * rng.random(len(lanes))
 
 

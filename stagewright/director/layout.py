@@ -16,6 +16,7 @@ from .plan import SIZES, PlannedObject, PlannedRelation
 from .troupes import Member, find_troupes, line_up, scene_of
 
 _CROWDED = 0.3  # the share of the frame that objects may cover before all of them shrink
+_FEW = 12  # objects, among which one may wait for another to pass
 _SMALLEST = 0.15  # of an object's usual size
 Cast = dict[str, list[str]]  # what a relation may call an object or a group, and its ids in the scene
 
@@ -40,7 +41,7 @@ def stage(scene: Scene, objects: Sequence[PlannedObject], relations: Sequence[Pl
     lined_up = line_up([[members[name] for name in troupe] for troupe in troupes], edges, rng)
     placed = {item.id: item for item in (*scene.objects, *lined_up)}
     if rest := [member for name, member in members.items() if name not in placed]:
-        ways = [_free_options(member, rng) for member in rest]
+        ways = [_free_options(member, len(rest) > _FEW, rng) for member in rest]
         taken = solve(scene_of(list(placed.values()), [*scene.relations, *edges]), len(TIMES)).boxes
         picks = keep_apart(ways, taken, rng)
         placed |= {member.id: member.placed(way, pick) for member, way, pick in zip(rest, ways, picks, strict=True)}
@@ -80,10 +81,10 @@ def _relations(relations: Sequence[PlannedRelation], cast: Cast) -> Iterator[Rel
             yield Relation(source=source, target=target, action=relation.action, span=relation.during.span())
 
 
-def _free_options(member: Member, rng: np.random.Generator) -> Options:
+def _free_options(member: Member, crowded: bool, rng: np.random.Generator) -> Options:
     """A little below the middle, or where its own action has the frame ahead of it."""
     home, action = (0.0, 0.3), member.opening.action if member.opening else ""
     for phrase in read_action(action, solo=True)[:1]:
         heading = 0j if phrase.verb.name in ("enter", "leave") else phrase.direction or complex(phrase.verb.gait)
         home = -heading.real, -heading.imag or 0.6 * (phrase.verb.name != "circle")
-    return options(member.planned, member.half, *all_lanes(member.half, home, rng), retime=not action)
+    return options(member.planned, member.half, *all_lanes(member.half, home, rng), retime=not (action or crowded))

@@ -89,6 +89,9 @@ class Point(Part):
     y: Coordinate
 
 
+Waypoints = Annotated[tuple[Point, ...], Field(max_length=256)]  # centres; they replace the path
+
+
 class Outline(Part):
     left: Coordinate
     top: Coordinate
@@ -104,7 +107,7 @@ class Outline(Part):
 
 class Travel(Part):
     path: Annotated[tuple[Place, ...], Field(max_length=32)] = ()
-    waypoints: Annotated[tuple[Point, ...], Field(max_length=256)] = ()  # centres; they replace the path
+    waypoints: Waypoints = ()
     moving: Period = Period()
 
     @model_validator(mode="after")
@@ -137,10 +140,26 @@ Objects = Annotated[tuple[PlannedObject, ...], Field(max_length=MAX_OBJECTS)]
 Relations = Annotated[tuple[PlannedRelation, ...], Field(max_length=MAX_RELATIONS)]
 
 
+class Extra(Part):
+    """The fields that few objects need. A strict schema would have the LLM spell them out for every one."""
+
+    id: Name
+    waypoints: Waypoints = ()
+    moving: Period = Period()
+    visible: Period = Period()
+
+
 class Plan(Part):
     prompt: str = ""  # used only where the artist gave none
     objects: Annotated[Objects, Field(min_length=1)]
     relations: Relations = ()
+    extras: Annotated[tuple[Extra, ...], Field(max_length=MAX_OBJECTS)] = ()
+
+    def whole_objects(self) -> list[PlannedObject]:
+        extras = {extra.id: extra.model_dump(exclude_defaults=True) for extra in self.extras}
+        if unknown := extras.keys() - {item.id for item in self.objects}:
+            raise StagewrightError(f"the plan has extras for {min(unknown)!r:.80}, an unknown id. Use an object's.")
+        return [validated(PlannedObject, dict(item) | extras.get(item.id, {}), "the plan") for item in self.objects]
 
 
 class _Alteration(Part):
@@ -185,11 +204,16 @@ def validated(kind: type[P], document: Any, source: str) -> P:
             for fault in error.errors()[:5]
             if fault["type"] != "too_short" or error.error_count() == 1  # a list is short once its items are refused
         )
-        raise StagewrightError(f"{source} is not a valid {kind.__name__.lower()}. {'; '.join(faults)}.") from None
+        raise StagewrightError(
+            f"{source} is not a valid {'edit' if kind is Edit else 'plan'}. {'; '.join(faults)}."
+        ) from None
 
 
 def portable_schema(kind: type[Part], without: Collection[str]) -> dict[str, Any]:
-    """The JSON Schema in the subset that every server takes: inlined, each key required, no bounds and no unions."""
+    """The JSON Schema in the subset that every server takes: inlined, each key required, no bounds and no unions.
+
+    `without` names fields to leave out, of the whole and of its objects.
+    """
     whole = kind.model_json_schema()
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:
@@ -198,7 +222,8 @@ def portable_schema(kind: type[Part], without: Collection[str]) -> dict[str, Any
         if "$ref" in node:
             return plain(whole["$defs"][node["$ref"].rpartition("/")[2]])
         if "properties" in node:
-            fields = {name: plain(field) for name, field in node["properties"].items() if name not in without}
+            left_out = without if node["title"] in (kind.__name__, PlannedObject.__name__) else ()
+            fields = {name: plain(field) for name, field in node["properties"].items() if name not in left_out}
             return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
         if "items" in node:
             return {"type": "array", "items": plain(node["items"])}

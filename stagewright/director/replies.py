@@ -27,7 +27,7 @@ def read_reply(
 def stage_plan(document: Any, size: tuple[int, int] | None, source: str, seed: int) -> Scene:
     plan = validated(Plan, document, source)
     aspect = size[0] / size[1] if size and any(item.box for item in plan.objects) else None
-    return stage(Scene(prompt=plan.prompt, aspect=aspect, objects=()), plan.objects, plan.relations, seed)
+    return stage(Scene(prompt=plan.prompt, aspect=aspect, objects=()), plan.whole_objects(), plan.relations, seed)
 
 
 def read_edit(text: str, motion: Motion, source: str, seed: int) -> Scene:

@@ -9,7 +9,7 @@ _MOST_LINES = 24
 
 
 def summarise(scene: Scene) -> str:
-    """Each object's route, each relation, and what could not be met."""
+    """What could not be met, first because a node shows few lines; then each object's route and each relation."""
     motion = solve(scene, SUMMARY_FRAMES)
     lines = []
     for item, boxes in zip(scene.objects, motion.boxes, strict=True):
@@ -22,7 +22,7 @@ def summarise(scene: Scene) -> str:
         target = f" > {relation.target}" if relation.target != relation.source else ""
         lines.append(f"{relation.source} > {relation.action}{target}, from {start:.0%} to {end:.0%}")
     notes = [f"Note: {note.message}" for note in motion.notes]
-    return "\n".join(line for part in (lines, notes) for line in _shortened(part))
+    return "\n".join(line for part in (notes, lines) for line in _shortened(part))
 
 
 def _shortened(lines: list[str]) -> list[str]:

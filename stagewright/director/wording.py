@@ -26,7 +26,8 @@ PREPOSITIONS = set(
 )
 _JOINERS = PREPOSITIONS | set(
     "and or but while whilst as then when until before after so is are was were be can will has have which who where "
-    "that there it they he she them him not only also halfway midway finally initially eventually later now gone".split()
+    "that there it they he she them him not only also "
+    "halfway midway finally initially eventually later now gone".split()
 )
 # Words for the picture itself and its parts. A phrase that ends in one names nothing in it.
 PICTURE = set(

@@ -85,6 +85,16 @@ def test_waypoints_give_a_zig_zag():
     assert np.allclose(centres(motion)[0, ::12], np.array(points) / 1000)
 
 
+def test_extras_belong_to_the_object_that_they_name():
+    extra = {"id": "ball", "waypoints": [], "moving": {"start": 0, "end": 1}, "visible": {"start": 0.5, "end": 1}}
+    assert [item.visible for item in read_reply(json.dumps(PLAN | {"extras": [extra]})).objects] == [None, (0.5, 1)]
+    with pytest.raises(StagewrightError, match="extras for 'bone'"):
+        read_reply(json.dumps(PLAN | {"extras": [extra | {"id": "bone"}]}))
+    fields = plan_request("a dog").schema["properties"]
+    assert list(fields["objects"]["items"]["properties"]) == ["id", "label", "count", "size", "path"]
+    assert list(fields["extras"]["items"]["properties"]) == list(extra)
+
+
 def test_the_seed_restages_and_repeats():
     scenes = [staged([{"path": path} for path in CROSSINGS[1:3]], seed=seed).scene for seed in (0, 0, *range(1, 6))]
     assert scenes[0] == scenes[1]
@@ -150,8 +160,8 @@ def test_a_wrong_plan_says_where(objects, message):
 
 def test_the_summary_reports_an_unknown_verb():
     summary = summarise(staged([{"id": "cat", "path": ["top left", "top right"]}], [("cat", "ponders", "cat")]).scene)
-    assert summary.startswith("cat: top left to top right\n")
-    assert "ponders" in summary.partition("Note: ")[2]
+    note, route, _ = summary.splitlines()
+    assert (note.startswith('Note: "ponders"'), route) == (True, "cat: top left to top right")
 
 
 def test_schemas_keep_to_what_every_server_takes():
