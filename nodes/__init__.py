@@ -2,7 +2,8 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import attention, director, importer, noise_flow, preview, routes, scene_builder
+from ..stagewright.host.graphvid import folders
+from . import attention, director, graphvid, importer, noise_flow, preview, routes, scene_builder, train
 
 
 class StagewrightExtension(ComfyExtension):
@@ -11,7 +12,8 @@ class StagewrightExtension(ComfyExtension):
 
     async def on_load(self) -> None:
         routes.register()
+        folders.register()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
-        modules = (director, scene_builder, importer, preview, attention, noise_flow)
+        modules = (director, scene_builder, importer, preview, attention, noise_flow, graphvid, train)
         return [node for module in modules for node in module.NODES] + list(self.extra_nodes)

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import StagewrightError
-from . import boxes, import_file, plan
+from . import boxes, dataset, import_file, plan, train
 
-COMMANDS = {"plan": plan, "boxes": boxes, "import": import_file}
+COMMANDS = {"plan": plan, "boxes": boxes, "import": import_file, "dataset": dataset, "train": train}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="stagewright", description="Plan, inspect and convert scenes.")
+    parser = argparse.ArgumentParser(prog="stagewright", description="Plan and convert scenes, and train adapters.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))

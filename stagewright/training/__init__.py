@@ -1,0 +1,1 @@
+"""From a folder of videos to a GraphVid adapter. docs/training.md describes it."""
