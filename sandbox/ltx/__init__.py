@@ -1,0 +1,1 @@
+"""A miniature LTX-Video in which shapes push, pull, lift and hold each other, with a GraphVid adapter for it."""
