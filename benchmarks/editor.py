@@ -79,18 +79,26 @@ def _middle(page: Page) -> tuple[float, float]:
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def drag_rate(page: Page) -> float:
-    """How often a second the dragged box is redrawn in a new place, while the server solves each one that it can."""
+def drag_rate(page: Page) -> dict[str, float]:
+    """Redraws of a dragged box a second, and the page's CPU time for each, while the server solves what it can."""
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu_seconds() -> float:
+        metrics = devtools.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
     _grab(page)
     x, y = _middle(page)
     page.mouse.move(x - 200, y, steps=30)
     page.evaluate("watch.redraws.length = 0")
+    before = cpu_seconds()
     for side in (1, -1, 1):
         page.mouse.move(x + 200 * side, y + 60 * side, steps=100)
-    redraws = page.evaluate("watch.redraws")
+    spent, redraws = cpu_seconds() - before, page.evaluate("watch.redraws")
     page.mouse.up()
     page.wait_for_function(_AT_REST)
-    return 1000 * (len(redraws) - 1) / (redraws[-1] - redraws[0])
+    return {"fps": 1000 * (len(redraws) - 1) / (redraws[-1] - redraws[0]), "frame_cpu_ms": 1000 * spent / len(redraws)}
 
 
 def motion_delays(page: Page, gestures: int, chance: random.Random) -> list[float]:
@@ -117,7 +125,7 @@ def run(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
                 chance = random.Random(arguments.seed)
                 frontend = Frontend(browser, server, renderer)
                 _open(frontend, random_scene(count, chance))
-                fps = drag_rate(frontend.page)
+                dragging = drag_rate(frontend.page)
                 delays = motion_delays(frontend.page, arguments.gestures, chance)
                 began = time.perf_counter()
                 frontend.queue()
@@ -125,5 +133,5 @@ def run(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
                 frontend.close()
                 case, median = f"{renderer}/{count}-objects", statistics.median(delays)
                 slow = statistics.quantiles(delays, n=10)[-1]
-                yield {"case": case, "method": "default", "fps": fps, "motion_ms": median, "motion_ms_p90": slow}
+                yield {"case": case, "method": "default", **dragging, "motion_ms": median, "motion_ms_p90": slow}
                 yield {"case": case, "method": "preview-run", "motion_ms": run_ms, "ratio": run_ms / median}
