@@ -50,9 +50,8 @@ def find_troupes(relations: Sequence[Relation], labels: dict[str, str]) -> list[
     for relation in relations:
         if relation.source == relation.target or not find_verb(relation.action, solo=False):
             continue
-        aims = [
-            by_noun[word] for word in words_of(relation.action.lower())[1:] if word in by_noun
-        ]  # "put on the table"
+        # "Puts on the table" brings the table in too.
+        aims = [by_noun[word] for word in words_of(relation.action.lower())[1:] if word in by_noun]
         ours = troupe_of.setdefault(relation.source, [relation.source])
         for name in (relation.target, *aims):
             if (theirs := troupe_of.get(name, [name])) is not ours:
