@@ -13,6 +13,7 @@ from torch import Tensor
 from ..errors import StagewrightError
 from ..graphvid.adapter import Adapter
 from ..graphvid.card import Card, Design, Provenance, Sizes
+from ..graphvid.fingerprints import differing
 from . import pictures, run_folder
 from .dataset import Dataset, Example
 from .objective import draw, flow_losses
@@ -59,7 +60,7 @@ class Run:
             dataset=hashlib.sha256(" ".join(entry.key for entry in dataset.index.clips).encode()).hexdigest(),
             started_from=start.card.trained_on if start else None,
         )
-        self._updating = False
+        self._sound = True
         self.done = run_folder.resume(folder, self.stamp, self.trainee, self.optimiser)
         if self._total(torch.tensor(self.done, device=backbone.device)) != self.done * self.processes:
             raise StagewrightError(f"The machines see different states in {folder}. Use a folder that they all share.")
@@ -70,6 +71,8 @@ class Run:
             theirs, ours = dict(start.card.sizes), dict(self.trainee.sizes)
             if others := [f"{name} {theirs[name]}" for name in shaping if theirs[name] != ours[name]]:
                 raise StagewrightError(f"start_from was trained with {', '.join(others)}. Set the same here.")
+            if others := differing(start.card.trained_on.encoders, self.dataset.index.encoders):
+                raise StagewrightError(f"dataset has another {others[0]} than start_from. Build it with the same one.")
             self.trainee.load(start.tensors)
         elif self.trainee.encoder:
             examples = [self.dataset[number] for number in self.clips[:_CALIBRATION_CLIPS]]
@@ -110,6 +113,7 @@ class Run:
     def step(self) -> float:
         loss = self.accumulate()
         norm = self.gradients.norm().item()
+        self._sound = False  # if the step ends early from here on, the last save is better than these weights
         if not math.isfinite(loss + norm):
             raise StagewrightError(
                 f"The loss stopped being a number at step {self.done + 1}. Start a run with a lower learning_rate."
@@ -118,10 +122,9 @@ class Run:
         steps = self.settings.steps
         share = min((self.done + 1) / (_WARM_UP * steps), 1, (steps - self.done) / (_COOL_DOWN * steps))
         self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * share
-        self._updating = True  # interrupted here, the weights are of no one step and must not be saved
         self.optimiser.step()
         self.done += 1
-        self._updating = False
+        self._sound = True
         return loss
 
     def adapter(self) -> Adapter:
@@ -162,7 +165,7 @@ class Run:
                 progress(self.done, loss)
         finally:
             # So that Cancel loses no step, and a run that was killed during its last save gets its adapter.
-            if self.done > saved and not self._updating:
+            if self.done > saved and self._sound:
                 self._save(log)
 
     def _save(self, log: run_folder.LossLog) -> int:
