@@ -108,6 +108,13 @@ def test_only_the_positive_has_the_graph_and_the_prompt_comes_first(inputs):
     torch.testing.assert_close(sample(inputs, **wired), sample(inputs), atol=1e-4, rtol=0)
 
 
+def test_a_very_long_prompt_does_not_lengthen_the_negative(inputs):
+    scene = scene_of(prompt="a brown dog " * 50)
+    _, positive, negative, _ = apply(inputs, scene=scene).args
+    assert positive[0][0].shape[1] > 150 and negative[0][0].shape[1] == 8
+    assert differ(sample(inputs, scene=scene), sample(inputs, scene=scene, cfg=1.0))
+
+
 def test_a_zeroed_negative_has_no_marks(inputs):
     model, positive, negative, latent = apply(inputs).args
     zeroed = [run_node("ConditioningZeroOut", conditioning=side)[0] for side in (positive, negative)]

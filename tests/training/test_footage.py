@@ -17,8 +17,9 @@ def frames_of(path, size=SIZE):
     return np.stack([picture for picture, _ in steady_frames(path, size)])
 
 
-def test_the_defaults_are_the_papers():
-    assert dict(ClipFormat()) == {"width": 512, "height": 288, "frames": 81, "fps": 16}
+def test_by_default_a_clip_has_the_papers_size_and_rate(tmp_path):
+    window = best_window(film(tmp_path / "five seconds.mp4", [frame(x / 2) for x in range(161)]), ClipFormat(), LIMIT)
+    assert (window.frames.shape, window.padded) == ((81, 288, 512, 3), 0)
 
 
 def test_a_variable_frame_rate_is_made_steady(tmp_path):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MARKS = "stagewright_marks"
 _LENGTH_STEP = 8  # attention kernels want a mask's rows aligned
+_STOCK_LENGTH = 128  # to which ComfyUI pads LTX's prompts
 Conditioning = list[list[Any]]
 
 
@@ -22,17 +23,20 @@ def with_graph(
 ) -> tuple[Conditioning, Conditioning]:
     """The graph takes the place of the prompt's padding, so the prompt's tokens stay where other patches expect them.
 
-    Both sides get one length and the same keys, which lets ComfyUI run them as one batch.
+    Both sides get one length and the same keys, so that ComfyUI runs them as one batch. After a very long prompt
+    they run apart, as stock ones would, which is cheaper than padding the negative.
     """
     if any(MARKS in options.get("model_conds", ()) for _, options in (*positive, *negative)):
         raise StagewrightError("positive or negative has already been through GraphVid. Wire it from before that.")
     tokens, marks = (graph.tokens, graph.marks) if graph else (None, torch.zeros(1, 1, 1, 1, 1))
     sides = [_unpadded(entry, tokens) for entry in positive], [_unpadded(entry, None) for entry in negative]
-    length = max(context.shape[1] for side in sides for context, _, _ in side)
-    length += -length % _LENGTH_STEP
+    longest = max(context.shape[1] for side in sides for context, _, _ in side)
+    together = longest - (0 if tokens is None else tokens.shape[1]) <= _STOCK_LENGTH
 
     def finished(context: Tensor, mask: Tensor, options: dict[str, Any], marks: Tensor) -> list[Any]:
-        spare, extra = length - context.shape[1], {**options.get("model_conds", {}), MARKS: CONDRegular(marks)}
+        length = longest if together else context.shape[1]
+        spare = length + -length % _LENGTH_STEP - context.shape[1]
+        extra = {**options.get("model_conds", {}), MARKS: CONDRegular(marks)}
         options = options | {"attention_mask": F.pad(mask, (0, spare)), "frame_rate": fps, "model_conds": extra}
         return [F.pad(context, (0, 0, 0, spare)), options]
 

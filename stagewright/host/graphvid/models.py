@@ -15,7 +15,7 @@ from ...graphvid.records import CELL_PX
 
 WAYS_FORWARD = (
     "train an adapter for your model with the GraphVid Train node (docs/training.md in the pack), or direct it with no "
-    "training, from the pack's template that uses Attention Reweight Patch (Templates > Extensions)."
+    "training, from one of the pack's templates that use Attention Reweight Patch."
 )
 _PHRASES_AT_ONCE = 64
 _REMEMBERED_BYTES = 2**28
