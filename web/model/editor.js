@@ -257,13 +257,14 @@ export class Editor {
     this.onChange();
   }
 
-  /** In mid-gesture the server works half the time at most, so that it is likely to be free when the gesture ends.
+  /** In mid-gesture the server works a quarter of the time at most: on a small machine it competes with the page,
+   * and it should be free when the gesture ends.
    * @param {number} ms */
   async #rest(ms) {
     if (!this.inGesture) return;
     await new Promise((resolve) => {
       this.#endRest = resolve;
-      setTimeout(resolve, ms);
+      setTimeout(resolve, 3 * ms);
     });
   }
 
