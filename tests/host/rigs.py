@@ -101,27 +101,23 @@ def ltx_picture(as_guide=False):
     return condition
 
 
-def build(name, dtype=torch.float32):
+def build(name):
     """Every size is odd somewhere, and landscape."""
     wan, ltx = (1, 16, 3, 9, 13), (1, 128, 3, 5, 7)
     models = random_models
     return {
-        "wan": lambda: Rig(models.wan("WAN21_T2V", dtype), models.wan_clip(), wan),
-        "wan 2.1 picture": lambda: Rig(models.wan("WAN21_I2V", dtype), models.wan_clip(), wan, wan_picture(257)),
-        "wan 2.1 picture, no clip vision": lambda: Rig(
-            models.wan("WAN21_I2V", dtype), models.wan_clip(), wan, wan_picture()
-        ),
-        "wan 2.2 picture": lambda: Rig(
-            models.wan("WAN21_T2V", dtype, in_dim=36), models.wan_clip(), wan, wan_picture()
-        ),
+        "wan": lambda: Rig(models.wan("WAN21_T2V"), models.wan_clip(), wan),
+        "wan 2.1 picture": lambda: Rig(models.wan("WAN21_I2V"), models.wan_clip(), wan, wan_picture(257)),
+        "wan 2.1 picture, no clip vision": lambda: Rig(models.wan("WAN21_I2V"), models.wan_clip(), wan, wan_picture()),
+        "wan 2.2 picture": lambda: Rig(models.wan("WAN21_T2V", in_dim=36), models.wan_clip(), wan, wan_picture()),
         "wan 2.2 5b picture": lambda: Rig(
-            models.wan("WAN22_T2V", dtype, in_dim=48), models.wan_clip(), (1, 48, 3, 9, 13), wan_5b_picture
+            models.wan("WAN22_T2V", in_dim=48), models.wan_clip(), (1, 48, 3, 9, 13), wan_5b_picture
         ),
-        "ltx": lambda: Rig(models.ltx(dtype), models.ltx_clip(), ltx),
-        "ltx picture": lambda: Rig(models.ltx(dtype), models.ltx_clip(), ltx, ltx_picture()),
-        "ltx guide": lambda: Rig(models.ltx(dtype), models.ltx_clip(), ltx, ltx_picture(as_guide=True)),
-        "sd15": lambda: Rig(models.unet("SD15", dtype), models.sd15_clip(), (5, 4, 9, 13)),
-        "sdxl": lambda: Rig(models.unet("SDXL", dtype), models.sdxl_clip(), (5, 4, 9, 13)),
+        "ltx": lambda: Rig(models.ltx(), models.ltx_clip(), ltx),
+        "ltx picture": lambda: Rig(models.ltx(), models.ltx_clip(), ltx, ltx_picture()),
+        "ltx guide": lambda: Rig(models.ltx(), models.ltx_clip(), ltx, ltx_picture(as_guide=True)),
+        "sd15": lambda: Rig(models.unet("SD15"), models.sd15_clip(), (5, 4, 9, 13)),
+        "sdxl": lambda: Rig(models.unet("SDXL"), models.sdxl_clip(), (5, 4, 9, 13)),
     }[name]()
 
 
