@@ -65,7 +65,9 @@ def unet(config_name: str = "SD15") -> Any:
     sizes = {"image_size": 32, "in_channels": 4, "out_channels": 4, "model_channels": 32, "context_dim": TEXT_WIDTH}
     sizes |= {"num_heads": 2, "num_head_channels": -1, "transformer_depth_middle": 1}
     xl = {"num_classes": "sequential", "adm_in_channels": TEXT_WIDTH // 2 + 1536} if config_name == "SDXL" else {}
-    return diffusion_model(config_name, use_spatial_transformer=True, legacy=False, **levels, **sizes, **xl)
+    return diffusion_model(
+        config_name, torch.float32, use_spatial_transformer=True, legacy=False, **levels, **sizes, **xl
+    )
 
 
 def _clip(tokenizer: type, encoder: type, sizes: dict[str, Any], **tokenizer_data: Any) -> Any:
