@@ -3,12 +3,9 @@
 import copy
 import json
 import random
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
-import comfy.model_management
 import comfy.sd
 import torch
 from comfy.ldm.wan.model import WanModel
@@ -17,6 +14,7 @@ from torch import Tensor
 
 from . import codec, text, world
 from .captions import random_caption, random_cast
+from .fitting import TEXT_GAIN, fit, seeded_generator
 
 CONFIG = {
     "dim": 160,
@@ -28,7 +26,6 @@ CONFIG = {
     "out_dim": codec.CHANNELS,
 }
 STAGES = 30
-TEXT_GAIN = 10.0  # flan-t5's outputs are small; the gain is folded into the first text layer on saving
 CAPTION_DROPOUT, FIRST_FRAME_SHARE, PURE_NOISE_SHARE = 0.1, 0.25, 0.04
 
 
@@ -98,50 +95,22 @@ def save(model: torch.nn.Module, path: Path, **facts: object) -> None:
     save_file({name: tensor.half() for name, tensor in weights.items()}, path, metadata)
 
 
-def replayed(step: Callable[[], None]) -> Callable[[], None]:
-    """`step` as one CUDA graph. A model this small otherwise spends most of a step launching kernels."""
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        step()
-    return graph.replay
-
-
-@mock.patch.object(comfy.model_management, "in_training", True)  # selects the RoPE that has a backward pass
 def train(clip: comfy.sd.CLIP, path: Path, steps: int, batch: int, caption_count: int, seed: int) -> None:
-    """The learning rate changes, and the running average of the weights is saved, once a stage."""
-    device = comfy.model_management.get_torch_device()
-    on_gpu = device.type == "cuda"
-    cpu_generator = torch.manual_seed(seed)
-    generator = torch.cuda.default_generators[device.index] if on_gpu else cpu_generator
-    captions = encode_captions(clip, caption_count, seed, device)
-    model = new_model().to(device)
-    average, loss = copy.deepcopy(model).requires_grad_(False), torch.zeros((), device=device)
-    matrices = {parameter: None for parameter in model.blocks.parameters() if parameter.ndim == 2}
-    others = [parameter for parameter in model.parameters() if parameter not in matrices]
-    optimisers = {
-        torch.optim.Muon(list(matrices), weight_decay=0.01): 0.008,
-        torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.0, fused=True, capturable=on_gpu): 0.002,
-    }
+    """What is saved is the running average of the weights."""
+    generator = seeded_generator(seed)
+    captions = encode_captions(clip, caption_count, seed, generator.device)
+    model = new_model().to(generator.device)
+    average = copy.deepcopy(model).requires_grad_(False)
 
-    def step() -> None:
-        model.zero_grad()
-        with device:  # Wan's timestep embedding would otherwise copy from the CPU, which a graph cannot hold
-            current = flow_loss(model, captions, batch, generator)
-        current.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        for optimiser in optimisers:
-            optimiser.step()
-        with torch.no_grad():
-            loss.lerp_(current, 0.01)
-            torch._foreach_lerp_(list(average.parameters()), list(model.parameters()), 0.01)
+    def loss_of() -> Tensor:
+        with generator.device:  # Wan's timestep embedding would otherwise copy from the CPU, which a graph cannot hold
+            return flow_loss(model, captions, batch, generator)
 
-    for stage in range(STAGES):
-        for optimiser, rate in optimisers.items():
-            optimiser.param_groups[0]["lr"] = rate * min((stage + 1) / 3, 1, 1.4 * (1 - stage / STAGES))
-        step()  # a graph needs the optimisers' state and the kernels' workspaces to exist
-        repeat = replayed(step) if on_gpu else step
-        for _ in range(steps // STAGES - 1):
-            repeat()
-        done = (stage + 1) * max(steps // STAGES, 1)
+    def update_average() -> None:
+        torch._foreach_lerp_(list(average.parameters()), list(model.parameters()), 0.01)
+
+    def checkpoint(done: int) -> None:
         save(average, path, steps=done, batch=batch, captions=caption_count, seed=seed)
-        print(f"step {done} of {steps}: loss {loss.item():.4f}", flush=True)
+
+    rate_shares = [min((stage + 1) / 3, 1, 1.4 * (1 - stage / STAGES)) for stage in range(STAGES)]
+    fit(model, model.blocks, loss_of, steps, rate_shares, checkpoint, update_average)

@@ -5,12 +5,11 @@ Rectified flow with x-prediction on ComfyUI's own LTXV class. Only scripts/train
 
 import json
 import random
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import comfy.model_management
 import torch
 from comfy.ldm.lightricks.model import LTXVModel
 from safetensors.torch import save_file
@@ -18,7 +17,7 @@ from torch import Tensor
 
 from stagewright.training.residuals import make_differentiable
 
-from ..train import TEXT_GAIN, replayed
+from ..fitting import TEXT_GAIN, fit, seeded_generator
 from ..world import uniform
 from . import codec, scenes, world
 
@@ -108,44 +107,21 @@ def save(model: LTXVModel, path: Path, **facts: object) -> None:
     save_file({name: tensor.half() for name, tensor in weights.items()}, path, metadata)
 
 
-def _stepper(model: LTXVModel, loss_of: Callable[[], Tensor], loss: Tensor) -> tuple[Callable[[], None], Any]:
-    """One step, which keeps a running mean in `loss`, and each optimiser with its peak learning rate."""
-    matrices = [module.weight for module in model.transformer_blocks.modules() if isinstance(module, torch.nn.Linear)]
-    rest = [parameter for parameter in model.parameters() if all(parameter is not matrix for matrix in matrices)]
-    adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.0, fused=True, capturable=loss.is_cuda)
-    peaks = [(torch.optim.Muon(matrices, weight_decay=0.01), 0.008), (adam, 0.002)]
-
-    def step() -> None:
-        model.zero_grad()
-        latest = loss_of()
-        latest.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        for optimiser, _ in peaks:
-            optimiser.step()
-        loss.lerp_(latest.detach(), 0.02)
-
-    return step, peaks
-
-
 def pretrain(clip: Any, path: Path, steps: int, batch: int, episodes: int, seed: int) -> None:
-    """The learning rate changes, and the weights are saved, once a stage."""
-    device = comfy.model_management.get_torch_device()
-    generator = torch.manual_seed(seed)
-    if device.type == "cuda":
-        generator = torch.cuda.default_generators[device.index]
-    pool, model, loss = make_pool(clip, episodes, generator), new_model().to(device), torch.zeros((), device=device)
+    generator = seeded_generator(seed)
+    pool, model = make_pool(clip, episodes, generator), new_model().to(generator.device)
     with torch.no_grad():
-        _hold_positions(model, _clean_clips(pool, torch.zeros(batch, dtype=torch.long, device=device)))
-    step, peaks = _stepper(model, lambda: flow_loss(model, pool, batch, generator), loss)
-    comfy.model_management.in_training = True
-    done = 0
-    for stage in range(STAGES):
-        for optimiser, peak in peaks:
-            optimiser.param_groups[0]["lr"] = peak * min((stage + 1) / 2, 1, 2 * (1 - (stage + 0.5) / STAGES))
-        step()
-        again = replayed(step) if device.type == "cuda" else step
-        for _ in range(steps // STAGES - 1):
-            again()
-        done += max(steps // STAGES, 1)
+        _hold_positions(model, _clean_clips(pool, torch.zeros(batch, dtype=torch.long, device=generator.device)))
+
+    def checkpoint(done: int) -> None:
         save(model, path, steps=done, batch=batch, episodes=episodes, seed=seed)
-        print(f"step {done}: loss {loss.item():.4f}", flush=True)
+
+    rate_shares = [min((stage + 1) / 2, 1, 2 * (1 - (stage + 0.5) / STAGES)) for stage in range(STAGES)]
+    fit(
+        model,
+        model.transformer_blocks,
+        partial(flow_loss, model, pool, batch, generator),
+        steps,
+        rate_shares,
+        checkpoint,
+    )
