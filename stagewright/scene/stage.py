@@ -57,7 +57,7 @@ class Stage:
         self.centre, self.half = np.zeros((2, count, TICKS + 1), complex)
         self._keyed = np.zeros((2, count, TICKS + 1), complex)
         self.angle = np.zeros((count, TICKS + 1))
-        self.depth = np.array([item.depth for item in scene.objects]).reshape(-1, 1) + self.angle
+        self.depth = np.array([item.depth for item in scene.objects]).reshape(-1, 1).repeat(TICKS + 1, axis=1)
         self.shown = np.array([item.visible or (0, 1) for item in scene.objects], float).reshape(-1, 2)
         self.keys: list[Sequence[Key]] = [()] * count
         self.free_from = [0] * count  # the tick of the last key
