@@ -14,7 +14,7 @@ from sandbox import detector, world
 from stagewright.preview import draw_plan
 from stagewright.scene import solve
 
-from .sandbox_shots import SAMPLING, Shot, Studio, random_shots, true_video
+from ..sandbox_shots import SAMPLING, Shot, Studio, random_shots, true_video
 
 # The paper gives no values. Own words stay at its largest c, 2; these are the rivals' c and the filter's cut-offs.
 MOVI_SWEEP = [(0, 0.25, 0.1), (-1, 0.25, 0.1), (-2, 0.25, 0.1), (0, 0.5, 0.5), (-2, 0.5, 0.5), (0, 1.0, 1.0)]
