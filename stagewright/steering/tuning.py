@@ -17,6 +17,8 @@ class Tuning:
     carry_blend: float  # the share of the way that a box moves towards the object's mean look at each step
     carry_gain: float  # on that look's difference from the frame's median
     carry_bins: int  # the look has this many bins a side, so finer detail, such as a pose, is left alone
+    drag_above: float = 0.979  # the whole frame follows the dragged clip; both are Time-to-Move's values for Wan
+    hold_above: float = 0.949  # the objects still follow it
 
     def at_strength(self, strength: float) -> "Tuning":
         """Exclusion only works when it is total, so below 1 a strength also shortens the windows."""
