@@ -25,6 +25,7 @@ RELEASED = {
         "micro_batch precision checkpointing validation_clips save_every marks ablation seed start_from",
         "IMAGE",
     ),
+    "StagewrightToTracks": ("scene width height length objects points", "TRACKS STRING STRING STRING"),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
