@@ -26,6 +26,7 @@ RELEASED = {
         "IMAGE",
     ),
     "StagewrightToTracks": ("scene width height length objects points", "TRACKS STRING STRING STRING"),
+    "StagewrightToControlVideo": ("scene width height length objects images", "IMAGE MASK"),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
