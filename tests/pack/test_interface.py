@@ -28,6 +28,7 @@ RELEASED = {
     "StagewrightToTracks": ("scene width height length objects points", "TRACKS STRING STRING STRING"),
     "StagewrightToControlVideo": ("scene width height length objects images", "IMAGE MASK"),
     "StagewrightToMasks": ("scene width height length objects separate", "MASK"),
+    "StagewrightToBoxes": ("scene width height length objects", "BOUNDING_BOX"),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
