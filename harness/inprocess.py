@@ -13,7 +13,7 @@ import torch
 
 from .install import ROOT, comfyui_path
 
-_STOCK_MODULES = ("context_windows", "custom_sampler", "hunyuan", "lt", "model_advanced", "wan", "wanmove")
+_STOCK_MODULES = ("context_windows", "custom_sampler", "hunyuan", "lt", "model_advanced", "wan", "wanmove", "rtdetr")
 _home = tempfile.TemporaryDirectory(prefix="stagewright-", ignore_cleanup_errors=True)
 
 
