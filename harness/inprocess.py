@@ -13,7 +13,17 @@ import torch
 
 from .install import ROOT, comfyui_path
 
-_STOCK_MODULES = ("context_windows", "custom_sampler", "hunyuan", "lt", "model_advanced", "wan", "wanmove", "rtdetr")
+_STOCK_MODULES = (
+    "context_windows",
+    "custom_sampler",
+    "hunyuan",
+    "lt",
+    "model_advanced",
+    "wan",
+    "wanmove",
+    "rtdetr",
+    "sdpose",
+)
 _home = tempfile.TemporaryDirectory(prefix="stagewright-", ignore_cleanup_errors=True)
 
 
