@@ -29,6 +29,11 @@ RELEASED = {
     "StagewrightToControlVideo": ("scene width height length objects images", "IMAGE MASK"),
     "StagewrightToMasks": ("scene width height length objects separate", "MASK"),
     "StagewrightToBoxes": ("scene width height length objects", "BOUNDING_BOX"),
+    "StagewrightDraftTakes": (
+        "model positive negative latent_image vae seed takes steps cfg sampler_name scheduler denoise draft_steps "
+        "frames",
+        "IMAGE STAGEWRIGHT_DRAFTS",
+    ),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
