@@ -34,6 +34,7 @@ RELEASED = {
         "frames",
         "IMAGE STAGEWRIGHT_DRAFTS",
     ),
+    "StagewrightBestTake": ("scene drafts detections finish", "LATENT INT STRING"),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
