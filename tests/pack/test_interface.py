@@ -35,6 +35,7 @@ RELEASED = {
         "IMAGE STAGEWRIGHT_DRAFTS",
     ),
     "StagewrightBestTake": ("scene drafts detections finish", "LATENT INT STRING"),
+    "StagewrightPickTake": ("scene images detections takes", "IMAGE INT STRING"),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
