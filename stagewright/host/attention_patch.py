@@ -86,14 +86,14 @@ class _AttentionHooks:
         return denoised
 
     def _window(self, options: Mapping[str, Any]) -> tuple[int, ...]:
-        """The latent frames in this forward pass: all of them, unless context windows are on."""
-        window = options.get("context_window")
+        """The latent frames in this forward pass: all, unless context windows are on. A reference is below 0."""
+        window, references = options.get("context_window"), self.run.family.reference_frames
         if window is None:
-            return tuple(options.get("ad_params", {}).get("sub_idxs") or range(self.run.grid.frames))
+            return tuple(options.get("ad_params", {}).get("sub_idxs") or range(-references, self.run.grid.frames))
         anchor = getattr(window, "causal_anchor_index", None)
         frames = [*([] if anchor is None else [anchor]), *window.index_list]
         retained = self.run.model_options["context_handler"].latent_retain_index_list
-        return tuple(slot if slot in retained else frame for slot, frame in enumerate(frames))
+        return tuple((slot if slot in retained else frame) - references for slot, frame in enumerate(frames))
 
 
 def _stock(backend: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Tensor:
@@ -131,11 +131,11 @@ class _ForwardPass:
             if owner is None:
                 parts.append(kernel(q[rows], k[rows], v[rows], own_mask))
                 continue
-            attention = partial(owner.attention(self.frames, tokens.patch, v, own_mask), kernel, contrast=self.contrast)
+            attention = partial(owner.attention(self.frames, tokens, v, own_mask), kernel, contrast=self.contrast)
             if self.frames_are_rows:
                 parts.append(attention(q[rows].flatten(0, 1)[None], k[rows][:1], v[rows][:1]).view(q[rows].shape))
             else:
-                parts.append(attention(q[rows], k[rows], v[rows], start=tokens.start))
+                parts.append(attention(q[rows], k[rows], v[rows]))
         return torch.cat(parts) if len(parts) > 1 else parts[0]
 
     def _kernel(

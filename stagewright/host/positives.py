@@ -1,6 +1,8 @@
 """A run's positive prompts: which are ours, and each one's query groups on the latent."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -9,19 +11,22 @@ from torch import Tensor
 from ..errors import StagewrightError
 from ..steering.attention import GroupedAttention, Reweight, Route
 from ..steering.groups import merge_twins
+from ..steering.joint import JointAttention
 from ..steering.words import subject
+from .families.base import Tokens
 from .prompt import WORDS_KEY
 from .run import Run
 
 NODE = "Attention Reweight Patch"
+Steered = Callable[..., Tensor]  # kernel, q, k, v, contrast
 
 
 class Positive:
     def __init__(self, cond: Mapping[str, Any], run: Run, method: Route | Reweight) -> None:
-        self.grid, self.method = run.grid, method
+        self.grid, self.method, self.extended = run.grid, method, run.family.extends_prompt
         self.subjects = [subject(item.label) for item in run.grid.scene.objects]
         self.positions, self.length = cond[WORDS_KEY].positions, cond["cross_attn"].shape[1]
-        self.plans: dict[Any, GroupedAttention] = {}
+        self.plans: dict[Any, Steered] = {}
         if missing := [name for name in self.subjects if name not in self.positions]:
             raise StagewrightError(
                 f"The sampler's positive was made for another scene, which has no {missing[0]!r}. Wire the same "
@@ -30,31 +35,44 @@ class Positive:
         if "area" in cond:
             raise StagewrightError("positive has an area set, which moves the boxes. Remove the Set Area node.")
 
-    def attention(
-        self, frames: tuple[int, ...], patch: tuple[float, float], v: Tensor, mask: Tensor | None
-    ) -> GroupedAttention:
-        """For these latent frames in tokens of `patch` cells. Planned the first time that a layer asks."""
-        key = (frames, patch, v.shape[1], v.device, v.dtype)
+    def attention(self, frames: tuple[int, ...], tokens: Tokens, v: Tensor, mask: Tensor | None) -> Steered:
+        """For these latent frames, laid out as `tokens`. Planned the first time that a layer asks."""
+        key = (frames, tokens, v.shape[1:], v.device, v.dtype)
         if key not in self.plans:
-            cells = self.grid.cells(patch)
-            if isinstance(self.method, Route):
-                cells = self.grid.unhidden(cells)
-            covers = merge_twins(cells[:, frames].reshape(len(cells), -1), self.subjects)
-            # ComfyUI repeats a UNet's prompt to the length of a longer negative.
-            tokens = np.arange(v.shape[1]) % self.length
-            words = np.stack([np.isin(tokens, self.positions[name]) for name in covers])
-            attended = np.ones(len(tokens), bool) if mask is None else _unpadded(mask)
-            self.plans[key] = GroupedAttention(self.method, np.stack(list(covers.values())), words, attended, v)
+            self.plans[key] = self._plan(frames, tokens, v, mask)
         return self.plans[key]
 
+    def _plan(self, frames: tuple[int, ...], tokens: Tokens, v: Tensor, mask: Tensor | None) -> Steered:
+        cells = self.grid.cells(tokens.patch)
+        if isinstance(self.method, Route):
+            cells = self.grid.unhidden(cells)
+        # Reference frames in front are not steered. One that a looping context window wraps round to has no boxes.
+        timeline = np.array(list(dropwhile(lambda frame: frame < 0, frames)), int)
+        start = tokens.start + (len(frames) - len(timeline)) * cells[0, 0].size
+        cells = cells[:, timeline] & (timeline >= 0)[:, None, None]
+        if tokens.depth > 1:
+            cells = np.logical_or.reduceat(cells, range(0, len(timeline), tokens.depth), axis=1)
+        by_subject = merge_twins(cells.reshape(len(cells), -1), self.subjects)
+        covers = np.stack(list(by_subject.values()))
 
-def _unpadded(mask: Tensor) -> np.ndarray:
+        prompt = tokens.prompt or range(v.shape[1])
+        positions = np.arange(prompt.stop) - prompt.start
+        if not self.extended:  # ComfyUI repeats some models' prompt to the length of a longer negative
+            positions[prompt.start :] %= self.length
+        words = np.stack([np.isin(positions, self.positions[name]) for name in by_subject])
+        attended = np.ones(prompt.stop, bool) if mask is None else _unpadded(mask, prompt.stop)
+        if tokens.prompt:
+            return JointAttention(self.method, covers, words, attended, v)
+        return partial(GroupedAttention(self.method, covers, words, attended, v), start=start)
+
+
+def _unpadded(mask: Tensor, text_length: int) -> np.ndarray:
     """[L] bool from the host's additive padding mask. Any other mask would be lost, since we pass none on."""
-    if mask.shape[-2] > 1 or not ((mask == 0) | (mask < -1e4)).all():
+    if mask.shape[-2] > 1 or not ((mask == 0) | (mask < -1e4)).all() or mask[..., text_length:].any():
         raise StagewrightError(
             f"Another patch masks the prompt by region or by time, as {NODE} does. Use only one of the two."
         )
-    return (mask.flatten(0, -2)[0] == 0).cpu().numpy()
+    return (mask.flatten(0, -2)[0, :text_length] == 0).cpu().numpy()
 
 
 def our_positives(run: Run, method: Route | Reweight) -> dict[Any, Positive]:
@@ -63,6 +81,7 @@ def our_positives(run: Run, method: Route | Reweight) -> dict[Any, Positive]:
     if not ours:
         raise StagewrightError(
             f"The sampler's positive did not come from {NODE}, so the objects' words are unknown. Wire that node's "
-            "positive output to the sampler, and put your own text into its prompt input."
+            "positive output to the sampler, and put your own text into its prompt input. Where another node has to "
+            "encode the prompt, give it the clip from Mark Labels on CLIP."
         )
     return {cond["uuid"]: Positive(cond, run, method) for cond in ours}

@@ -27,22 +27,20 @@ def subject(label: str) -> str:
     return _ARTICLE.sub("", " ".join(label.split())).lower()
 
 
-def find_words(pieces: Sequence[str], spellings: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
+def find_words(pieces: Sequence[bytes], spellings: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
     """Each subject's token positions in a prompt. A subject that the prompt does not name is left out.
 
-    `pieces` is the text of each token, and `spellings` is each subject as the same tokenizer spells it. Longer
+    `pieces` is the UTF-8 of each token, and `spellings` is each subject as the same tokenizer spells it. Longer
     subjects claim their words first, so "dog" cannot take the noun of "brown dog". Later mentions by the noun alone
     ("the dog barks") go to every subject that ends in it; unclaimed, they would draw a stray copy elsewhere.
     """
-    lowered = [piece.lower() for piece in pieces]
-    text = "".join(lowered)
-    token_at = [position for position, piece in enumerate(lowered) for _ in piece]
-    words = {name: re.findall(r"[^\s-]+", spelling.lower()) for name, spelling in spellings.items()}
-    found: dict[str, set[int]] = {}
+    text, tokens_at = _characters(pieces)
+    words = {name: re.findall(r"[^\s-]+", spelling.casefold()) for name, spelling in spellings.items()}
+    found: dict[str, set[int]] = {}  # positions in the text, since one token may reach into two mentions
     claimed: set[int] = set()
 
     def unclaimed_mentions(phrase: Sequence[str]) -> set[int]:
-        mentions = (set(token_at[match.start() : match.end()]) for match in _pattern(phrase).finditer(text))
+        mentions = (set(range(*match.span())) for match in _pattern(phrase).finditer(text))
         return set().union(*(mention for mention in mentions if not mention & claimed))
 
     for name in sorted(filter(words.get, words), key=lambda name: -len("".join(words[name]))):
@@ -50,7 +48,20 @@ def find_words(pieces: Sequence[str], spellings: Mapping[str, str]) -> dict[str,
         if mentions := unclaimed_mentions(words[name]) or (twin and found[twin]):
             found[name] = set(mentions)
             claimed |= found[name]
-    return {name: tuple(sorted(own | unclaimed_mentions(words[name][-1:]))) for name, own in found.items()}
+    return {
+        name: tuple(sorted({token for at in own | unclaimed_mentions(words[name][-1:]) for token in tokens_at[at]}))
+        for name, own in found.items()
+    }
+
+
+def _characters(pieces: Sequence[bytes]) -> tuple[str, list[list[int]]]:
+    """The text without case, and the tokens that spell each character of it."""
+    owners = (position for position, piece in enumerate(pieces) for _ in piece)
+    text, tokens_at = b"".join(pieces).decode(errors="surrogateescape"), []
+    for character in text:
+        tokens = [next(owners) for _ in character.encode(errors="surrogateescape")]
+        tokens_at += [tokens] * len(character.casefold())
+    return text.casefold(), tokens_at
 
 
 def _pattern(words: Sequence[str]) -> re.Pattern[str]:

@@ -10,7 +10,7 @@ import comfy.ldm.modules.attention
 import comfy.supported_models
 from torch import Tensor
 
-from .base import Family, Options, Spotter, Tokens
+from .base import Family, Options, Spotter, Tokens, as_flow_level
 from .wan import Wan
 
 
@@ -28,9 +28,7 @@ class UNet(Family):
         return latent.transpose(0, 1)[None]
 
     def noise_level(self, sigma: float) -> float:
-        """A flow model's sigma at the same signal-to-noise ratio, scaled so that the schedule starts at 1."""
-        top = float(self.model.model_sampling.sigma_max)
-        return sigma / (1 + sigma) * (1 + top) / top
+        return as_flow_level(sigma, self.model)
 
     def spotter(self, x: Tensor, text_length: int, extra_conds: Options) -> Spotter:
         turns = itertools.cycle([False, True])
