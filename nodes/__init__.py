@@ -3,7 +3,20 @@
 from comfy_api.latest import ComfyExtension, io
 
 from ..stagewright.host.graphvid import folders
-from . import attention, director, exports, graphvid, importer, noise_flow, preview, routes, scene_builder, takes, train
+from . import (
+    attention,
+    director,
+    exports,
+    graphvid,
+    importer,
+    mark_labels,
+    noise_flow,
+    preview,
+    routes,
+    scene_builder,
+    takes,
+    train,
+)
 
 
 class StagewrightExtension(ComfyExtension):
@@ -15,5 +28,17 @@ class StagewrightExtension(ComfyExtension):
         folders.register()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
-        modules = (director, scene_builder, importer, preview, attention, noise_flow, graphvid, train, exports, takes)
+        modules = (
+            director,
+            scene_builder,
+            importer,
+            preview,
+            attention,
+            noise_flow,
+            graphvid,
+            train,
+            exports,
+            takes,
+            mark_labels,
+        )
         return [node for module in modules for node in module.NODES] + list(self.extra_nodes)
