@@ -36,6 +36,7 @@ RELEASED = {
     ),
     "StagewrightBestTake": ("scene drafts detections finish", "LATENT INT STRING"),
     "StagewrightPickTake": ("scene images detections takes", "IMAGE INT STRING"),
+    "StagewrightMarkLabels": ("clip scene", "CLIP STRING"),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
