@@ -23,6 +23,7 @@ _STOCK_MODULES = (
     "wanmove",
     "rtdetr",
     "sdpose",
+    "minimax_h3",
 )
 _home = tempfile.TemporaryDirectory(prefix="stagewright-", ignore_cleanup_errors=True)
 
