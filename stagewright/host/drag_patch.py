@@ -1,0 +1,145 @@
+"""Hooks a dragged clip into a sampling run."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import comfy.model_sampling
+import torch
+from comfy.model_management import throw_exception_if_processing_interrupted
+from comfy.patcher_extension import WrappersMP, add_wrapper_with_key
+from torch import Tensor
+
+from ..errors import StagewrightError
+from ..steering.drag import Drag, Guide, Windows, encode_guide
+from ..steering.drag_clip import Frame, dragged
+from ..steering.drag_collage import Collage
+from ..steering.grid import LatentGrid
+from .families import family_of, tuning_of
+from .run import Run, patch_model
+
+NODE = "Cut and Drag"
+
+
+def patch_drag(model: Any, vae: Any, collage: Collage, strength: float) -> Any:
+    family, windows = family_of(model), Windows.of(tuning_of(model), strength)
+    flows = isinstance(model.get_model_object("model_sampling"), comfy.model_sampling.CONST)
+    if not flows or type(family.grid(collage.scene, 1, 1, 1, 1)) is not LatentGrid:
+        raise StagewrightError(
+            f"model is {family.name}, which {NODE} cannot steer. Load Wan or LTX-Video, or use Attention Reweight "
+            "Patch alone."
+        )
+    guides = _Guides(collage, vae, model.get_model_object("latent_format"))
+    return patch_model(model, NODE, collage.scene, (lambda run: _DragHooks(guides, windows, run)) if strength else None)
+
+
+def cancellable(frames: Iterable[Frame]) -> Iterator[Frame]:
+    for frame in frames:
+        throw_exception_if_processing_interrupted()
+        yield frame
+
+
+class _Guides:
+    """Encodes the clip at a run's size, and keeps the last one, a few MB, for the next seed or stage."""
+
+    def __init__(self, collage: Collage, vae: Any, latent_format: Any) -> None:
+        self.collage, self.vae, self.format = collage, vae, latent_format
+        self.last: tuple[tuple[int, int, int], Guide] | None = None
+        needed = (
+            latent_format.latent_channels,
+            latent_format.spacial_downscale_ratio,
+            latent_format.temporal_downscale_ratio,
+        )
+        wired = vae.latent_channels, vae.spacial_compression_decode(), vae.temporal_compression_decode() or 1
+        if wired != needed:
+            sizes = "{} channels for {} pixels and {} frames".format
+            raise StagewrightError(
+                f"vae makes {sizes(*wired)}, and the model reads {sizes(*needed)}. Wire the VAE that decodes its video."
+            )
+
+    def at(self, grid: LatentGrid) -> Guide:
+        size, zoom = (grid.frames, grid.height, grid.width), self.format.spacial_downscale_ratio
+        if self.last is None or self.last[0] != size:
+            frames = dragged(self.collage, (grid.frames - 1) * grid.stride + 1, grid.height * zoom, grid.width * zoom)
+            self.last = size, encode_guide(cancellable(frames), grid, zoom, self._encode)
+        return self.last[1]
+
+    def _encode(self, clip: Tensor) -> Tensor:
+        return self.format.process_in(self.vae.encode(clip).float())
+
+
+class _DragHooks:
+    def __init__(self, guides: _Guides, windows: Windows, run: Run) -> None:
+        self.windows, self.run = windows, run
+        self.pending = any(sigma > windows.lowest for sigma in run.sigmas)
+        if self.pending:
+            # Now, before the sampler loads its model: the VAE has the whole GPU, and goes over to tiles if it must.
+            self.guide = guides.at(run.grid)
+        elif run.sigmas and run.noise.any():
+            raise StagewrightError(
+                f"The sampler starts at noise level {run.sigmas[0]:.3f}, and {NODE} acts only above "
+                f"{windows.lowest:.3f}, so the video is not steered. Set denoise to 1 and start at step 0. If this "
+                f"sampler refines a finished video, give it the model from before {NODE}."
+            )
+        elif guides.last is None:
+            logging.warning(f"{NODE} does nothing in this later stage. It belongs on the first sampler's model.")
+
+    def wrappers(self) -> dict[str, Callable[..., Any]]:
+        return {WrappersMP.SAMPLER_SAMPLE: self._sample} if self.pending else {}
+
+    def check_fired(self) -> None:
+        if self.pending:
+            raise StagewrightError(
+                f"{NODE} never saw the model's prediction, so the video is not steered. A custom sampler or guider "
+                "skips ComfyUI's hooks: use a stock one."
+            )
+
+    def _timeline(self, latent: Tensor) -> Tensor:
+        return self.run.family.as_video(latent)[:, :, : self.run.grid.frames]
+
+    def _sample(
+        self,
+        executor: Any,
+        guider: Any,
+        sigmas: Tensor,
+        extra: Any,
+        callback: Any,
+        noise: Tensor,
+        latent: Tensor,
+        mask: Tensor | None,
+        *args: Any,
+    ) -> Tensor:
+        self.levels: list[float] = sigmas.tolist()
+        self.drag = Drag(self.guide, self._free_cells(self._timeline(noise), mask), self.windows)
+        if not self.drag.steered.any():
+            raise StagewrightError(
+                f"The latent's noise mask holds every frame, so {NODE} has nothing to steer. Remove the mask, or "
+                "raise the length."
+            )
+        # Added last of all, so that carry works on the dragged prediction whichever node comes first.
+        add_wrapper_with_key(WrappersMP.PREDICT_NOISE, NODE, self._predict, guider.model_options, is_model_options=True)
+        return executor(guider, sigmas, extra, callback, noise, latent, mask, *args)
+
+    def _free_cells(self, video: Tensor, denoise_mask: Tensor | None) -> Tensor:
+        free = torch.ones_like(video[:, :1], dtype=torch.bool)
+        if denoise_mask is not None:
+            free &= self._timeline(denoise_mask)[:, :1] == 1
+        for cond in self.run.conds:
+            if (marks := cond.get("concat_mask")) is not None and marks.ndim == 5:
+                unmarked = marks.amin((0, 1, 3, 4))[: free.shape[2]].to(free.device) == 1
+                free[:, :, : len(unmarked)] &= unmarked[:, None, None]
+        return free
+
+    def _predict(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        level, start = float(sigma[0]), self.windows.frame_above
+        if level <= self.windows.lowest:
+            return executor(x, sigma, *args, **kwargs)
+        self.pending = False
+        next_level = next((lower for lower in self.levels if lower < level - 1e-6), 0.0)
+        if level > start > next_level and not self.run.model_options.get("noshift"):
+            # The rest of this step is the model's. With few steps that is most of it, so it must have seen the clip.
+            x, sigma = x.clone(), torch.full_like(sigma, start)
+            self._timeline(x).copy_(self.drag.advance(self._timeline(x), level, start))
+        clean = executor(x, sigma, *args, **kwargs).clone()
+        self._timeline(clean).copy_(self.drag.blend(self._timeline(clean), level, next_level))
+        return clean
