@@ -6,6 +6,7 @@ from ..stagewright.host.graphvid import folders
 from . import (
     attention,
     director,
+    drag,
     exports,
     graphvid,
     importer,
@@ -40,5 +41,6 @@ class StagewrightExtension(ComfyExtension):
             exports,
             takes,
             mark_labels,
+            drag,
         )
         return [node for module in modules for node in module.NODES] + list(self.extra_nodes)
