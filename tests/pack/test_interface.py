@@ -37,6 +37,10 @@ RELEASED = {
     "StagewrightBestTake": ("scene drafts detections finish", "LATENT INT STRING"),
     "StagewrightPickTake": ("scene images detections takes", "IMAGE INT STRING"),
     "StagewrightMarkLabels": ("clip scene", "CLIP STRING"),
+    "StagewrightDrag": (
+        "model vae image scene strength masks background output_width output_height output_length",
+        "MODEL IMAGE MASK",
+    ),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxPicture": ("scene", "IMAGE"),
