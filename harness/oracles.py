@@ -76,5 +76,27 @@ def route(
     """Our default with a dense bias. `alpha` [S, L] multiplies a word's weight before the softmax is normalised."""
     routed = apply_map(attention_map(q, k, heads, bias + alpha.log()), v)
     without = apply_map(attention_map(q, k, heads, bias + (alpha == 1).to(q.dtype).log()), v)
+    return contrast(routed, without, weight, limit)
+
+
+def separate(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    heads: int,
+    covers: Tensor,
+    texts: Tensor,
+    weight: float = 0.0,
+    limit: float = math.inf,
+) -> Tensor:
+    """DiTraj's routing with a dense mask. `covers` [N, S] are the boxes. The keys are whole encodings end to end, and
+    `texts` [1 + N, L] marks the background's and then each object's."""
+    reads = torch.cat([~covers.any(0, keepdim=True), covers]).T.to(q.dtype) @ texts.to(q.dtype)
+    routed = apply_map(attention_map(q, k, heads, reads.clamp(max=1).log()), v)
+    without = apply_map(attention_map(q, k, heads, texts[0].to(q.dtype).log()), v)
+    return contrast(routed, without, weight, limit)
+
+
+def contrast(routed: Tensor, without: Tensor, weight: float, limit: float) -> Tensor:
     pushed = routed + weight * (routed - without)
     return pushed * (limit * routed.norm(dim=-1, keepdim=True) / pushed.norm(dim=-1, keepdim=True)).clamp(max=1)

@@ -17,6 +17,7 @@ class Group:
     queries: np.ndarray
     keys: np.ndarray
     value_scale: np.ndarray | None  # one a key
+    weights: np.ndarray | None = None  # one a key, where keys are folded
 
 
 def merge_twins(cells: np.ndarray, subjects: Sequence[str]) -> dict[str, np.ndarray]:
@@ -51,9 +52,14 @@ def tile(groups: Sequence[Group], most_keys: int) -> Iterator[Group]:
         ]
         step = max(1, most_keys // key_count)
         for batch in (tiles[at : at + step] for at in range(0, len(tiles), step)):
-            scales = [group.value_scale for _, group in batch if group.value_scale is not None]
             yield Group(
                 np.stack([queries for queries, _ in batch]),
                 np.stack([group.keys for _, group in batch]),
-                np.stack(scales) if scales else None,
+                _stacked([group.value_scale for _, group in batch]),
+                _stacked([group.weights for _, group in batch]),
             )
+
+
+def _stacked(factors: Sequence[np.ndarray | None]) -> np.ndarray | None:
+    given = [row for row in factors if row is not None]
+    return np.stack(given) if given else None

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from harness import oracles
-from stagewright.steering.attention import Contrast, GroupedAttention, Reweight, Route
+from stagewright.steering.attention import Contrast, GroupedAttention, Reweight, Route, Separate
 
 HEADS = 2
 
@@ -78,3 +78,78 @@ def test_many_objects_take_few_calls_of_bounded_size():
     GroupedAttention(Route(1.4), covers, words, np.ones(512, bool), k)(counting, q, k, k)
     assert len(keys_a_call) == 3
     assert max(keys_a_call) <= 9000
+
+
+def padded(keys, padding):
+    """The last key stands for `padding` equal ones. Gives how often each key counts, and the keys written out."""
+    attended = np.append(np.ones(keys - 1, int), padding)
+    return attended, np.repeat(np.arange(keys), attended)
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("fold", [False, True])
+@pytest.mark.parametrize(
+    ("method", "contrast"), [(Route(1.4), None), (Route(1.4), Contrast(2, 1.2)), (Reweight(2, -1), None)]
+)
+def test_one_key_that_stands_for_the_padding_gives_the_same(seed, fold, method, contrast):
+    covers, words, _, q, k, v = problem(seed)
+    words[:, -1] = False
+    attended, written_out = padded(30, 483)
+    alpha = oracles.word_factors(
+        torch.from_numpy(covers[:, 3:38]),
+        torch.from_numpy(words[:, written_out]),
+        *((4, 0) if isinstance(method, Route) else (2, -1)),
+    ).double()
+    inputs = q[:, 3:38], k[:, written_out], v[:, written_out], HEADS, alpha
+    expected = kernel(q, *inputs[1:3])
+    if isinstance(method, Route):
+        alpha[np.outer(~covers[:, 3:38].any(0), words.any(0)[written_out])] = 0
+        expected[:, 3:38] = oracles.route(*inputs, 0.0, *((2, 1.2) if contrast else ()))
+    else:
+        expected[:, 3:38] = oracles.reweight(*inputs)
+    lengths = []
+
+    def measuring(q, k, v):
+        lengths.append(k.shape[1])
+        return kernel(q, k, v)
+
+    grouped = GroupedAttention(method, covers[:, 3:38], words, attended, v, fold)
+    torch.testing.assert_close(grouped(measuring, q, k, v, contrast, 3), expected)
+    assert max(lengths) <= 32 if fold else min(lengths) > 483
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize(("sharpness", "size"), [(1, 1), (8, 1), (1, 500), (8, 0.01)])
+def test_folding_is_as_accurate_as_repeating_in_half_precision(dtype, sharpness, size):
+    covers, words, _, q, k, v = problem(3)
+    words[:, -1] = False
+    q, k, v = (q * sharpness).to(dtype), k.to(dtype), (v * size).to(dtype)
+
+    def fused(*tokens):
+        split = (each.unflatten(-1, (HEADS, -1)).transpose(1, 2) for each in tokens)
+        return torch.nn.functional.scaled_dot_product_attention(*split).transpose(1, 2).flatten(2)
+
+    def steer(fold, q, k, v):
+        return GroupedAttention(Route(1.4), covers, words, padded(30, 483)[0], v, fold)(fused, q, k, v).double()
+
+    exact = steer(False, q.double(), k.double(), v.double())
+    assert (steer(True, q, k, v) - exact).norm() < 2 * torch.finfo(dtype).eps * exact.norm()
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("fold", [False, True])
+@pytest.mark.parametrize(("weight", "limit"), [(0, 1), (2, 1.2)])
+def test_separate_prompts_are_a_dense_mask_over_whole_encodings(seed, fold, weight, limit):
+    covers, _, _, q, _, _ = problem(seed)
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(2, 40, len(covers) + 2)  # of the prompt, the background and each object
+    attended = np.concatenate([padded(length, 513 - length)[0] for length in lengths])
+    texts = np.repeat(np.arange(len(lengths)), lengths) == np.arange(len(lengths))[:, None]
+    k, v = torch.from_numpy(rng.normal(size=(2, 2, len(attended), 8)))
+    whole = np.repeat(np.arange(len(attended)), attended)
+    marks = torch.from_numpy(covers[:, 2:]), torch.from_numpy(texts[1:, whole])
+    reference = kernel(q[:, :2], k[:, whole[:512]], v[:, whole[:512]])
+    video = oracles.separate(q[:, 2:], k[:, whole], v[:, whole], HEADS, *marks, weight, limit)
+    grouped = GroupedAttention(Separate(lengths[0]), covers[:, 2:], texts[2:], attended, v, fold)
+    out = grouped(kernel, q, k, v, Contrast(weight, limit), start=2)
+    torch.testing.assert_close(out, torch.cat([reference, video], 1))
