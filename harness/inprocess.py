@@ -24,6 +24,7 @@ _STOCK_MODULES = (
     "rtdetr",
     "sdpose",
     "minimax_h3",
+    "easycache",
 )
 _home = tempfile.TemporaryDirectory(prefix="stagewright-", ignore_cleanup_errors=True)
 
