@@ -4,12 +4,13 @@ from typing import Any
 import comfy.samplers
 from comfy_api.latest import io, ui
 
-from ..stagewright.errors import StagewrightError
+from ..stagewright.errors import StagewrightError, needing
 from ..stagewright.graphvid.adapter import read_adapter
 from ..stagewright.host.graphvid import folders
 from ..stagewright.host.graphvid.applying import Applied, Shot, apply_adapter
 from ..stagewright.host.graphvid.sampling import sample
 from ..stagewright.host.progress import show_text
+from ..stagewright.scene.wordiness import check_names, check_prompt
 from .sockets import CATEGORY, SceneSocket
 
 _RARE: dict[str, Any] = {"optional": True, "advanced": True}
@@ -64,7 +65,10 @@ class _GraphVidNode(io.ComfyNode):
         return folders.adapter_path(adapter).stat().st_mtime_ns if adapter else 0
 
     @classmethod
+    @needing("GraphVid", "torch_geometric")
     def apply(cls, model: Any, clip: Any, vae: Any, adapter: str, strength: float = 1.0, **shot: Any) -> Applied:
+        check_names(shot["scene"])
+        check_prompt("" if shot.get("positive") else shot["scene"].prompt)
         applied = apply_adapter(model, clip, vae, read_adapter(folders.adapter_path(adapter)), Shot(**shot), strength)
         logging.info("Stagewright: %s", applied.report)
         show_text(applied.report, cls.hidden.unique_id)

@@ -42,7 +42,9 @@ class Import(io.ComfyNode):
                 ),
                 io.Tracks.Input("tracks", optional=True, tooltip="ComfyUI's TRACKS. Takes the place of text."),
             ],
-            outputs=[SceneSocket.Output(display_name="scene")],
+            outputs=[
+                SceneSocket.Output(display_name="scene", tooltip="The imported scene. Wire it to the editor's plan.")
+            ],
         )
 
     @classmethod

@@ -99,6 +99,7 @@ class GraphVidTrain(io.ComfyNode):
             show_text(f"Step {done} of {settings.steps}, loss {loss:.4f}", cls.hidden.unique_id)
             comfy.model_management.throw_exception_if_processing_interrupted()
 
+        show_text("Loading a copy of the model to train on", cls.hidden.unique_id)
         train(model, vae, Dataset(folders.dataset_path(dataset)), settings, folder, progress, start)
         show_text(f"Press R, then choose the adapter {folder.name}/{ADAPTER}.", cls.hidden.unique_id)
         with Image.open(folder / PLOT) as picture:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..director import BUILT_IN, open_llm
 from ..director.profiles import default_path
-from ..errors import StagewrightError
+from ..errors import StagewrightError, needing
 from ..graphvid.records import ClipFormat, checked
 from .options import add_fields, add_model_options, fields_of
 
@@ -30,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     size = checked(ClipFormat, fields_of(arguments, ClipFormat))
+    if not arguments.camera_limit >= 0:
+        raise StagewrightError(f"--camera-limit is {arguments.camera_limit:g}. Use 0 or more, such as 0.05.")
     if arguments.llm in BUILT_IN:
         raise StagewrightError(f"--llm {arguments.llm} cannot see. Give a profile with a vision model.")
     if not (arguments.loader or arguments.text_encoder):
@@ -37,8 +39,10 @@ def run(arguments: argparse.Namespace) -> None:
     import torch
     from tqdm import tqdm
 
-    from ..training.building import Builder, find_videos
     from ..training.dataset import INDEX, Entry, Skip
+
+    with needing("This command", "opencv-python-headless"):
+        from ..training.building import Builder, find_videos
 
     paths = find_videos(arguments.videos)
     asking = open_llm(arguments.llm, arguments.profiles, arguments.llm_model) if arguments.llm else nullcontext()

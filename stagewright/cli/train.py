@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ..errors import needing
 from ..graphvid.records import checked
 from ..training.settings import Settings
 from .options import add_fields, add_model_options, fields_of
@@ -18,13 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     import torch
-    from accelerate import PartialState
     from tqdm import tqdm
 
     from ..host.standalone import load_models, start_comfyui
     from ..training.dataset import Dataset
     from ..training.loop import check_fits
     from ..training.run_folder import ADAPTER
+
+    with needing("This command", "accelerate"):
+        from accelerate import PartialState
 
     settings = checked(Settings, fields_of(arguments, Settings))
     dataset = Dataset(arguments.dataset)

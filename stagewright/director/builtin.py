@@ -4,55 +4,21 @@ import gc
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from ..errors import StagewrightError
+from ..errors import StagewrightError, needing
 from .chat import Request
-from .progress import Progress, silent, wait_for
+from .downloads import Download
+from .progress import Progress, silent
 
-
-@dataclass(frozen=True)
-class BuiltIn:
-    repository: str
-    gigabytes: float  # of 16-bit weights
-
-
+_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 # A fixed list, so that a shared workflow cannot choose what is downloaded. The first is the default.
 BUILT_IN = {
-    "smollm2-1.7b": BuiltIn("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.42),
-    "smollm2-360m": BuiltIn("HuggingFaceTB/SmolLM2-360M-Instruct", 0.72),
+    "smollm2-1.7b": Download("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.42, _FILES),
+    "smollm2-360m": Download("HuggingFaceTB/SmolLM2-360M-Instruct", 0.72, _FILES),
 }
 DEFAULT_LLM = next(iter(BUILT_IN))
-_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _CHUNK = 512  # tokens read between two chances to cancel
-
-
-def download(name: str, progress: Progress) -> Path:
-    """The model's folder in Hugging Face's cache. The network is used only while a file is missing."""
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
-
-    model = BUILT_IN[name]
-    cached = [try_to_load_from_cache(model.repository, file) for file in _FILES]
-    if all(isinstance(path, str) for path in cached):
-        return Path(cached[0]).parent
-    folder = Path(constants.HF_HUB_CACHE) / f"models--{model.repository.replace('/', '--')}"
-
-    def tick() -> None:
-        try:
-            size = sum(part.stat().st_size for part in folder.glob("blobs/*"))
-        except FileNotFoundError:  # a finished part was just renamed
-            return
-        progress(f"Downloading {name} ({model.gigabytes:.1f} GB, once)", min(size / 1e9 / model.gigabytes, 1))
-
-    try:
-        return Path(wait_for(lambda: [hf_hub_download(model.repository, file) for file in _FILES], tick)[0]).parent
-    except Exception as error:  # the hub's client raises its own errors, and those of whichever HTTP library it uses
-        raise StagewrightError(
-            f"llm {name!r} could not be downloaded from Hugging Face ({model.repository}): {type(error).__name__}. "
-            "Check the connection and the disk space, or choose another llm."
-        ) from None
 
 
 def _best_dtype(device: Any) -> Any:
@@ -67,12 +33,14 @@ class LocalModel:
     """A loaded model. For each topic it keeps the last text's attention state, so examples are read only once."""
 
     def __init__(self, name: str, progress: Progress = silent, find_device: Callable[[int], Any] | None = None) -> None:
-        folder = download(name, progress)
         progress(f"Loading {name}", 0)
-        import llguidance.hf
+        with needing("The built-in LLM", "llguidance"):  # before gigabytes are downloaded
+            import llguidance.hf
         import torch
         from transformers import AutoModelForCausalLM, AutoTokenizer
 
+        folder = BUILT_IN[name].folder(progress)
+        progress(f"Loading {name}", 0)
         self.name, self.progress = name, progress
         needed = round(BUILT_IN[name].gigabytes * 1.3e9)  # with the attention state
         self.device = torch.device(

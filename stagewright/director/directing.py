@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..errors import StagewrightError
-from ..scene import Scene, solve
+from ..scene import Scene, solve, validate_scene
 from .builtin import LocalModel
 from .chat import Llm, Request, ask
 from .edit_interview import BUILT_IN_EDITS, interview_edit
@@ -42,6 +42,7 @@ def direct(brief: Brief, opener: Callable[[], AbstractContextManager[Llm]]) -> S
             f"prompt has {len(brief.prompt):,} characters, past the limit of {MAX_PROMPT:,}. Say here who does what, "
             "and wire the long text to Attention Reweight Patch's prompt."
         )
+    validate_scene({"prompt": brief.prompt, "objects": ()}, "The shot")  # before an LLM meets a broken character
     if brief.reply.strip():
         return _read(brief, brief.reply, "reply")
     if not brief.prompt.strip() and brief.image is None:

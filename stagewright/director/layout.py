@@ -11,6 +11,7 @@ from ..errors import StagewrightError
 from ..scene import Relation, Scene, solve, validate_scene
 from ..scene.document import MAX_OBJECTS, MAX_RELATIONS
 from ..scene.verbs import find_verb, read_action
+from ..scene.wordiness import check_names
 from .lanes import TIMES, Options, all_lanes, keep_apart, options
 from .plan import SIZES, PlannedObject, PlannedRelation
 from .troupes import Member, find_troupes, line_up, scene_of
@@ -23,6 +24,7 @@ Cast = dict[str, list[str]]  # what a relation may call an object or a group, an
 
 def stage(scene: Scene, objects: Sequence[PlannedObject], relations: Sequence[PlannedRelation], seed: int) -> Scene:
     """The scene with these added. What it already holds stays as it is."""
+    check_names(scene)  # every new relation may repeat an id
     cast = _cast(scene, objects)
     edges = list(itertools.islice(_relations(relations, cast), MAX_RELATIONS + 1))
     planned = {name: item for item in objects for name in cast[item.id]}

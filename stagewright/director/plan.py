@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import StagewrightError
-from ..scene.document import MAX_OBJECTS, MAX_RELATIONS, Name
+from ..scene import document
+from ..scene.document import MAX_OBJECTS, MAX_RELATIONS
+from ..scene.wordiness import MAX_NAME
 
 # Column and row: -1 is left or top, 1 is right or bottom, 2 lies off screen, and None leaves the choice to the layout.
 PLACES: dict[str, tuple[int | None, int | None]] = {
@@ -53,6 +55,7 @@ else:
     Place = Annotated[Literal[tuple(PLACES)], BeforeValidator(place_name)]
     PlaceOrSame = Annotated[Literal[("same", *PLACES)], BeforeValidator(place_name)]
     Size = Literal[tuple(SIZES)]
+Name = Annotated[document.Name, Field(max_length=MAX_NAME)]  # a group repeats it for every member
 Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-GRID, le=2 * GRID)]
 
@@ -195,9 +198,9 @@ class Edit(Part):
 P = TypeVar("P", bound=Part)
 
 
-def validated(kind: type[P], document: Any, source: str) -> P:
+def validated(kind: type[P], fields: Any, source: str) -> P:
     try:
-        return kind.model_validate(document)
+        return kind.model_validate(fields)
     except ValidationError as error:
         faults = (
             f"{'.'.join(map(str, fault['loc'])) or 'the whole':.80}: {fault['msg'].removeprefix('Value error, ')}"

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import StagewrightError
+from ..errors import StagewrightError, needing
 from .builtin import BUILT_IN, LocalModel
 from .chat import Llm
 from .profiles import FILE, find_profile
@@ -25,7 +25,8 @@ def open_llm(
         with closing(LocalModel(name, progress, find_device)) as local:
             yield local
         return
-    from .endpoint import Endpoint
+    with needing("An LLM server", "httpx"):
+        from .endpoint import Endpoint
 
     profile = find_profile(name, profiles)
     if not (model := model.strip() or profile.model):

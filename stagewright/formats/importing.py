@@ -30,7 +30,7 @@ def import_scene(text: str | bytes, size: tuple[int, int] | None = None, source:
         text = _unquote(decode(text, source))
         if not text.lstrip().startswith(("{", "[{", "[[")):  # a scene's own prompt may hold any tag
             text = _EMPTY_FRAME.sub(r"\1 []", strip_thinking(_TERMINAL_CODE.sub("", text)))
-        blocks = list(find_blocks(text))
+        blocks = find_blocks(text, source)
         if not any(text.find("{", block.start, block.end) >= 0 for block in blocks) and is_movi(text):
             layout = read_movi(text, size)
         else:

@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ..errors import StagewrightError
 
+MAX_BLOCKS = 100_000  # such as the lines of JSON Lines
 _THINKING_OPENS = re.compile(r"<(?:think|thinking|reasoning)>|\[THINK\]", re.IGNORECASE)
 _THINKING_CLOSES = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]", re.IGNORECASE)
 
@@ -49,7 +51,7 @@ def strip_thinking(text: str) -> str:
 
 def find_data(text: str, source: str = "the reply") -> Any:
     """The longest list or dict in the text. If that is broken or cut off, it is an error: no part of it is returned."""
-    return main_block(list(find_blocks(text)), source).value
+    return main_block(find_blocks(text, source), source).value
 
 
 def main_block(blocks: list[Block], source: str) -> Block:
@@ -61,8 +63,15 @@ def main_block(blocks: list[Block], source: str) -> Block:
     return block
 
 
-def find_blocks(text: str) -> Iterator[Block]:
+def find_blocks(text: str, source: str) -> list[Block]:
     """Each outermost list or dict, in order."""
+    blocks = list(islice(_blocks(text), MAX_BLOCKS + 1))
+    if len(blocks) > MAX_BLOCKS:
+        raise StagewrightError(f"{source} is past the limit of {MAX_BLOCKS:,} separate pieces. Put them in one list.")
+    return blocks
+
+
+def _blocks(text: str) -> Iterator[Block]:
     position, line, counted = 0, 1, 0
     if (opener := _OPENER.search(text)) and (block := _plain_json(text, opener.start())):
         yield block

@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import StagewrightError
 from ..scene import Scene, parse_scene
 from ..scene.document import MAX_COORDINATE, MAX_OBJECTS
+from ..scene.wordiness import check_name
 from .thinning import thin
 
 Size = tuple[float, float]
@@ -95,6 +96,8 @@ def in_pixels(tracks: Sequence[Track]) -> bool:
 
 
 def build_scene(layout: Layout, size: Size | None, source: str) -> Scene:
+    for track in layout.tracks:  # each return of an object repeats its name
+        check_name(max(track.label, track.name, key=len), f"In {source}, the name")
     canvas = (layout.canvas or require_size(size)) if in_pixels(layout.tracks) else SHARES
     picture = layout.canvas or size
     aspect = picture[0] / picture[1] if picture and layout.on_picture else None

@@ -98,7 +98,7 @@ class Relation(_Part):
 
 class Scene(_Part):
     version: Annotated[int, Field(ge=1, le=VERSION)] = 1
-    prompt: str = ""
+    prompt: Annotated[str, StringConstraints(max_length=MAX_BYTES)] = ""  # any constraint also refuses half an emoji
     aspect: Annotated[float, Field(ge=0.01, le=100)] | None = None  # width / height of the picture it was drawn on
     objects: Annotated[tuple[SceneObject, ...], _at_most(MAX_OBJECTS, "objects")]
     relations: Annotated[tuple[Relation, ...], _at_most(MAX_RELATIONS, "relations")] = ()
@@ -108,12 +108,14 @@ class Scene(_Part):
         ids = Counter(item.id for item in self.objects)
         for name, count in ids.items():
             if count > 1:
-                raise ValueError(f"{count} objects have the id {name!r}. Give each its own; labels may repeat")
+                raise ValueError(f"{count} objects have the id {name!r:.80}. Give each its own; labels may repeat")
         for index, relation in enumerate(self.relations):
             for end, name in (("source", relation.source), ("target", relation.target)):
                 if name not in ids:
                     known = ", ".join(list(ids)[:20]) or "there are none yet"
-                    raise ValueError(f"relations[{index}].{end} is {name!r}, an unknown id. Use an object's ({known})")
+                    raise ValueError(
+                        f"relations[{index}].{end} is {name!r:.80}, an unknown id. Use an object's ({known:.400})"
+                    )
         return self
 
     def to_dict(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ _PLAIN_WORDS = {
     "model_type": "must be a JSON object, {...}",
     "tuple_type": "must be a list, [...]",
     "string_too_short": "is empty. Give it some text",
+    "string_unicode": "has a broken character, such as half an emoji. Type it again",
 }
 
 

@@ -128,14 +128,15 @@ class Stage:
 
     def name(self, who: int) -> str:
         item = self.scene.objects[who]
-        return item.label if self._labels[item.label] == 1 else f"{item.label} ({item.id})"
+        # Cut short, because every relation's note may repeat it.
+        return f"{item.label:.80}" + (f" ({item.id:.80})" if self._labels[item.label] > 1 else "")
 
     def note(self, act: Act, who: int, tick: int, trouble: str) -> None:
         """`trouble` follows the object's name. A relation keeps its first note: later ones follow from it."""
         self.note_relation(act.relation, who, tick / TICKS, trouble)
 
     def note_relation(self, index: int, who: int, t: float, trouble: str) -> None:
-        message = f'"{self.scene.relations[index].action}" at {t:.0%} of the clip: {self.name(who)} {trouble}.'
+        message = f'"{self.scene.relations[index].action:.200}" at {t:.0%} of the clip: {self.name(who)} {trouble}.'
         self.notes.setdefault(index, Note(self.scene.objects[who].id, t, message, index))
 
     def boxes(self, times: np.ndarray) -> np.ndarray:

@@ -18,8 +18,10 @@ from ..graphvid.fingerprints import differing, prints_of
 from ..graphvid.graph import graph_of
 from ..graphvid.records import ClipFormat, EncoderPrints, Record, read_record
 from ..scene import Scene, read_scene
+from ..scene.wordiness import check_names, check_prompt
 from . import pictures
 from .dataset import Entry, Index, Skip, clip_path, write_example, write_index
+from .disk import saving_into
 from .footage import SUFFIXES, UnusableVideo, span_seconds
 from .labelling import label_clip
 from .scene_files import excerpt, known_starts
@@ -73,13 +75,17 @@ class Builder:
 
     def build(self, paths: list[Path], report: Callable[[Entry | Skip], None]) -> Index:
         results = []
-        for path in paths:
-            results.append(self._result(path))
-            report(results[-1])
+        with saving_into(self.out):
+            for path in paths:
+                results.append(self._result(path))
+                report(results[-1])
+            return self._finish(results)
+
+    def _finish(self, results: list[Entry | Skip]) -> Index:
         clips = [result for result in results if isinstance(result, Entry)]
         skipped = [result for result in results if isinstance(result, Skip)]
         if not clips:  # so that a wrong folder or a forgotten option does not empty a data set that is there
-            raise StagewrightError(f"All {len(paths)} videos in {self.videos} were skipped, for the reasons above.")
+            raise StagewrightError(f"All {len(results)} videos in {self.videos} were skipped, for the reasons above.")
         for stale in self.out.glob("contact-sheet-*.jpg"):
             stale.unlink()
         for page, first in enumerate(range(0, len(clips), _SHEET_ROWS), 1):
@@ -92,6 +98,9 @@ class Builder:
         try:
             scene = read_scene(scene_file) if scene_file.is_file() else None
             caption = _caption(path.with_suffix(".txt"))
+            check_prompt(caption or (scene.prompt if scene else ""), "its prompt")
+            if scene:
+                check_names(scene)
             key = self._key(path, f"{source} {scene and scene.to_json()} {caption}")
         except (StagewrightError, OSError) as error:
             return Skip(source=source, reason=str(error).rstrip("."))

@@ -1,11 +1,12 @@
 """The data set on disk: dataset.json, and one safetensors file a clip. docs/training.md gives the format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator, StringConstraints
 from torch import Tensor
 
 from ..errors import StagewrightError
@@ -17,11 +18,13 @@ from ..graphvid.records import ClipFormat, EncoderPrints, Record, read_record
 
 INDEX, BLANK, CLIPS = "dataset.json", "blank_prompt.safetensors", "clips"
 _KEPT_BYTES = 2**31  # of examples held in memory
+# A file's name need not be Unicode, as when an old archive is unpacked, and JSON must be.
+_Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
 
 
 class Entry(Record):
     key: Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]  # names the clip's files
-    source: str
+    source: _Text
     start: float = 0.0  # seconds into the source
     model_labelled: bool = False
     objects: int
@@ -30,8 +33,8 @@ class Entry(Record):
 
 
 class Skip(Record):
-    source: str
-    reason: str
+    source: _Text
+    reason: _Text
 
 
 class Index(Record):
@@ -47,6 +50,9 @@ class Example:
     latent: Tensor  # [C, T, H, W]
     prompt: Tensor  # [L, D]
     graph: Features
+
+
+_PARTS = {"latent", "prompt", *(field.name for field in fields(Features))}
 
 
 def clip_path(folder: Path, key: str, suffix: str = "safetensors") -> Path:
@@ -69,6 +75,15 @@ def write_index(
     return index
 
 
+def _read(path: Path, parts: set[str]) -> dict[str, Tensor]:
+    with suppress(StagewrightError, OSError):
+        if (tensors := read_tensors(path)[0]).keys() == parts:
+            return tensors
+    raise StagewrightError(
+        f"{path} is missing or damaged. Copy it again, or delete it and run `python -m stagewright dataset` again."
+    )
+
+
 class Dataset:
     def __init__(self, folder: Path) -> None:
         if not (folder / INDEX).is_file():
@@ -79,7 +94,7 @@ class Dataset:
         self.index = read_record(Index, (folder / INDEX).read_bytes(), str(folder / INDEX))
         if not self.index.clips:
             raise StagewrightError(f"dataset {folder} has no clips. Its {INDEX} says why each video was skipped.")
-        self.blank_prompt = read_tensors(folder / BLANK)[0]["prompt"]
+        self.blank_prompt = _read(folder / BLANK, {"prompt"})["prompt"]
         self._kept: dict[int, Example] = {}
         self._room = _KEPT_BYTES
 
@@ -89,7 +104,7 @@ class Dataset:
     def __getitem__(self, number: int) -> Example:
         if number in self._kept:
             return self._kept[number]
-        tensors, _ = read_tensors(clip_path(self.folder, self.index.clips[number].key))
+        tensors = _read(clip_path(self.folder, self.index.clips[number].key), _PARTS)
         self._room -= sum(tensor.nbytes for tensor in tensors.values())
         example = Example(tensors.pop("latent"), tensors.pop("prompt"), Features(**tensors))
         if self._room > 0:

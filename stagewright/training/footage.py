@@ -14,6 +14,7 @@ from .hdr import HLG, PQ, tone_map
 
 SUFFIXES = frozenset(".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split())
 _LONGEST_HOLD = 60.0  # seconds of one frame, past which its timestamps are taken to be broken
+_THINNEST = 20  # long side / short side. A thinner picture would be enlarged to gigabytes before its crop.
 
 
 class UnusableVideo(StagewrightError):
@@ -74,6 +75,8 @@ def _shown_until(frames: Iterator[Any], usual_gap: float) -> Iterator[tuple[Any,
 def _fit(frame: Any, stream: Any, size: ClipFormat) -> tuple[np.ndarray, float]:
     turns, aspect = round(frame.rotation / 90), frame.width * float(stream.sample_aspect_ratio or 1) / frame.height
     aspect = 1 / aspect if turns % 2 else aspect
+    if max(aspect, 1 / aspect) > _THINNEST:
+        raise UnusableVideo(f"its picture is a sliver, {frame.width} x {frame.height}")
     sides = [max(size.width, round(size.height * aspect)), max(size.height, round(size.width / aspect))]
     width, height = sides[:: -1 if turns % 2 else 1]
     transfer = stream.codec_context.color_trc

@@ -16,6 +16,7 @@ from ..graphvid.card import Card, Design, Provenance, Sizes
 from ..graphvid.fingerprints import differing
 from . import pictures, run_folder
 from .dataset import Dataset, Example
+from .disk import saving_into
 from .objective import draw, flow_losses
 from .settings import Recipe, Settings
 from .trainee import Backbone, Trainee
@@ -150,6 +151,10 @@ class Run:
             while self.done < self.settings.steps:
                 self.step()
             return
+        with saving_into(self.folder):
+            self._train_and_save(progress, decode)
+
+    def _train_and_save(self, progress: Callable[[int, float], None], decode: Decode | None) -> None:
         log, saved = run_folder.LossLog(self.folder, self.done), 0
         fps, examples = self.dataset.index.clip_format.fps, [self.dataset[number] for number in self.validation]
         try:

@@ -1,10 +1,12 @@
 """A run's folder: the state to resume from, the loss log, and the pictures."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from pydantic import PositiveInt
 
 from ..errors import StagewrightError
 from ..graphvid.card import Base, Provenance
@@ -65,16 +67,25 @@ def resume(folder: Path, stamp: Stamp, trainee: Trainee, optimiser: torch.optim.
     return saved.step
 
 
+class _Row(Record):
+    step: PositiveInt
+    loss: float
+    validation_loss: float | None = None
+
+
 class LossLog:
-    """One JSON row a step. The rows of steps that a kill undid are dropped."""
+    """One JSON row a step. The rows of steps that a kill undid are dropped, and so are torn ones."""
 
     def __init__(self, folder: Path, steps_done: int) -> None:
         self.path = folder / LOG
-        whole_lines = self.path.read_text().split("\n")[:-1] if self.path.exists() else []
-        self.rows: list[dict[str, Any]] = [row for row in map(json.loads, whole_lines) if row["step"] <= steps_done]
+        self.rows: list[dict[str, Any]] = []
+        for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
+            with suppress(ValueError):
+                if (row := _Row.model_validate(json.loads(line))).step <= steps_done:
+                    self.rows.append(row.model_dump(exclude_none=True))
         write_text(self.path, "".join(json.dumps(row) + "\n" for row in self.rows))
 
     def add(self, row: dict[str, Any]) -> None:
         self.rows.append(row)
-        with self.path.open("a") as file:
+        with self.path.open("a", encoding="utf-8") as file:
             print(json.dumps(row), file=file)

@@ -17,7 +17,9 @@ class Recipe(Design):
     dropout: Annotated[Share, Field(description="share of clips shown without graph or prompt, for CFG")] = 0.1
     pure_noise: Annotated[Share, Field(description="share of clips shown as pure noise, where motion is chosen")] = 0.1
     validation_clips: Annotated[int, Field(ge=0, le=256, description="held out, up to a tenth of the clips")] = 4
-    seed: Annotated[int, Field(ge=0, description="for the first weights, the order of clips and the noise")] = 0
+    seed: Annotated[
+        int, Field(ge=0, lt=2**64, description="for the first weights, the order of clips and the noise")
+    ] = 0
 
 
 class Settings(Recipe):

@@ -11,6 +11,7 @@ from .models import WAYS_FORWARD
 
 KIND = "graphvid"
 NONE_YET = "none yet"  # in an empty list, so that Run gets as far as the message that says how to make one
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
 def register() -> None:
@@ -31,7 +32,7 @@ def adapter_names() -> list[str]:
 def adapter_path(name: str) -> Path:
     path = folder_paths.get_full_path(KIND, name) if name in adapter_names() else None
     if path is None:
-        raise StagewrightError(f"adapter {name!r} is not in models/{KIND}. Put it there, or {WAYS_FORWARD}")
+        raise StagewrightError(f"adapter {name!r:.200} is not in models/{KIND}. Put it there, or {WAYS_FORWARD}")
     return Path(path)
 
 
@@ -43,7 +44,7 @@ def datasets() -> dict[str, Path]:
 def dataset_path(name: str) -> Path:
     if name not in datasets():
         raise StagewrightError(
-            f"dataset {name!r} is not in ComfyUI's datasets folder. Make one there from your videos with "
+            f"dataset {name!r:.200} is not in ComfyUI's datasets folder. Make one there from your videos with "
             "`python -m stagewright dataset` (docs/training.md in the pack), then press R to refresh the list."
         )
     return datasets()[name]
@@ -51,5 +52,7 @@ def dataset_path(name: str) -> Path:
 
 def run_path(name: str) -> Path:
     if not re.fullmatch(r"\w([\w .-]{0,80}\w)?", name.strip()):
-        raise StagewrightError(f"name is {name!r}. Use letters and digits, with spaces, dots or dashes between them.")
+        raise StagewrightError(f"name is {name!r:.90}. Use up to 82 letters and digits, with spaces or dashes between.")
+    if _DEVICE.match(name.strip()):
+        raise StagewrightError(f"name is {name!r}, which Windows does not allow for a folder. Choose another.")
     return _runs() / name.strip()

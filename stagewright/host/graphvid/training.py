@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...errors import StagewrightError
+from ...errors import StagewrightError, needing
 from ...graphvid.adapter import read_adapter
 from ...graphvid.fingerprints import alike, vae_print
 from ...training.dataset import Dataset
@@ -17,6 +17,7 @@ from .backbone import trainable
 from .models import check_base, encoders_of
 
 
+@needing("GraphVid training", "peft", "torch_geometric")
 def train(
     model: Any,
     vae: Any,
