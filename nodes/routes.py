@@ -14,6 +14,7 @@ from ..stagewright.errors import StagewrightError
 from ..stagewright.scene import document, parse_scene, solve
 from ..stagewright.scene.palette import object_colour
 from ..stagewright.scene.verbs import VERBS
+from . import static_files
 
 # A longer clip is shown at this many samples, which bounds an answer's samples at 10 MB.
 MAX_SAMPLES = 1001
@@ -22,6 +23,7 @@ MAX_SAMPLES = 1001
 def register() -> None:
     PromptServer.instance.routes.get("/stagewright/vocabulary")(_vocabulary)
     PromptServer.instance.routes.post("/stagewright/solve")(_solve)
+    static_files.register(PromptServer.instance.routes)
 
 
 async def _vocabulary(_: web.Request) -> web.Response:
