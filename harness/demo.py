@@ -52,7 +52,7 @@ def render(prompt: str, seed: int, folder: Path) -> None:
         ]
     scene = parse_scene(json.loads(outputs[ids["StagewrightSceneBuilder"]]["stagewright_inputs"][0])["plan"]["text"])
     video = _saved_path(folder, outputs[ids["SaveVideo"]])
-    video.with_suffix(".json").write_text(scene.to_json())
+    video.with_suffix(".json").write_text(scene.to_json(), encoding="utf-8")
     print(outputs[ids["StagewrightDirector"]]["text"][0], *report(scene, np.array(frames)), sep="\n")
     print(f"Video: {video}")
 

@@ -1,6 +1,7 @@
 """A real ComfyUI server on loopback, with the pack installed in a home folder of its own."""
 
 import json
+import math
 import os
 import socket
 import subprocess
@@ -16,14 +17,28 @@ from .install import ROOT, comfyui_path
 
 
 class ServerError(RuntimeError):
-    """The server did not start, refused a workflow, or failed in one."""
+    """The server did not start, refused a workflow, or failed in one. `kind` is the name of a node's exception."""
+
+    def __init__(self, message: str, kind: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 class Server:
-    """A context manager. `home` gets input/, output/, user/, custom_nodes/ and server.log."""
+    """A context manager. `home` gets input/, output/, user/, custom_nodes/ and server.log.
 
-    def __init__(self, home: Path, options: Sequence[str] = ("--cpu",), echo: bool = False) -> None:
-        self.home, self.options, self.echo = home, options, echo
+    This checkout is linked into custom_nodes/, unless `linked` is false because a copy has been installed there.
+    """
+
+    def __init__(
+        self,
+        home: Path,
+        options: Sequence[str] = ("--cpu",),
+        echo: bool = False,
+        python: str | Path = sys.executable,
+        linked: bool = True,
+    ) -> None:
+        self.home, self.options, self.echo, self.python, self.linked = home, options, echo, python, linked
         self.log = home / "server.log"
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
@@ -40,8 +55,9 @@ class Server:
         self.http.close()
 
     def start(self) -> None:
-        _link_pack(self.home / "custom_nodes" / "stagewright")
-        command = [sys.executable, "main.py", "--listen", "127.0.0.1", "--port", str(self.port), "--disable-api-nodes"]
+        if self.linked:
+            _link_pack(self.home / "custom_nodes" / "stagewright")
+        command = [self.python, "main.py", "--listen", "127.0.0.1", "--port", str(self.port), "--disable-api-nodes"]
         command += ["--base-directory", str(self.home), "--database-url", "sqlite:///:memory:", *self.options]
         with self.log.open("ab") as log:
             output = None if self.echo else log
@@ -52,7 +68,7 @@ class Server:
                 return
             except httpx.TransportError:
                 time.sleep(0.2)
-        raise ServerError(f"ComfyUI did not start:\n{self.log.read_text(errors='replace')[-3000:]}")
+        raise ServerError(f"ComfyUI did not start:\n{self.log.read_text('utf-8', 'replace')[-3000:]}")
 
     def stop(self) -> None:
         self.process.terminate()
@@ -60,16 +76,26 @@ class Server:
 
     def run(self, prompt: dict[str, Any], workflow: dict[str, Any] | None = None) -> dict[str, Any]:
         """Queues a workflow in API format, waits for it, and returns each node's UI output by node id."""
+        return self.wait(self.queue(prompt, workflow))
+
+    def queue(self, prompt: dict[str, Any], workflow: dict[str, Any] | None = None) -> str:
         extra = {"extra_pnginfo": {"workflow": workflow}} if workflow else {}
-        queued = self.http.post("/prompt", json={"prompt": prompt, "extra_data": extra}).json()
+        queued = self.http.post("/prompt", content=json.dumps({"prompt": prompt, "extra_data": extra})).json()
         if "prompt_id" not in queued or queued["node_errors"]:
             raise ServerError(f"ComfyUI refused the workflow: {json.dumps(queued)}")
-        while not (history := self.http.get(f"/history/{queued['prompt_id']}").json()):
-            time.sleep(0.1)
-        entry = history[queued["prompt_id"]]
+        return queued["prompt_id"]
+
+    def wait(self, prompt_id: str, seconds: float = math.inf) -> dict[str, Any]:
+        deadline = time.monotonic() + seconds
+        while not (history := self.http.get(f"/history/{prompt_id}").json()):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"The workflow had not ended after {seconds:g} s.")
+            time.sleep(0.05)
+        entry = history[prompt_id]
         for event, details in entry["status"]["messages"]:
             if event in ("execution_error", "execution_interrupted"):
-                raise ServerError(f"{details['node_type']}: {details.get('exception_message', 'cancelled').strip()}")
+                message = f"{details['node_type']}: {details.get('exception_message', 'cancelled').strip()}"
+                raise ServerError(message, details.get("exception_type", "").rpartition(".")[2])
         return entry["outputs"]
 
 
