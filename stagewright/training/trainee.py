@@ -13,8 +13,10 @@ from ..graphvid.adapter import ENCODER_PREFIX, LORA_PREFIX
 from ..graphvid.card import Base, Sizes
 from ..graphvid.features import Features
 from .residuals import make_differentiable
+from .shortcuts import fuse_lora, skip_when_recomputing
 
 LORA_TARGETS = ["to_q", "to_k", "to_v", "to_out.0"]
+_LAST_LAYER = "ff.net.2"  # of a block
 _LENGTH_STEP = 16  # attention kernels are planned anew for each length of context
 
 
@@ -39,6 +41,15 @@ class Condition:
     graph_shown: bool = True
 
 
+def _prepare_block(block: nn.Module, checkpointing: bool) -> None:
+    for layer in block.modules():
+        if hasattr(layer, "lora_A"):
+            fuse_lora(layer)
+    if checkpointing:
+        skip_when_recomputing(block.get_submodule(_LAST_LAYER))
+    make_differentiable(block, checkpointing)
+
+
 class Trainee:
     def __init__(self, backbone: Backbone, sizes: Sizes, checkpointing: bool, seed: int) -> None:
         from peft import LoraConfig, inject_adapter_in_model
@@ -60,7 +71,7 @@ class Trainee:
         if self.encoder:
             self.parameters |= dict(self.encoder.named_parameters(ENCODER_PREFIX.rstrip(".")))
         for block in backbone.blocks:
-            make_differentiable(block, checkpointing)
+            _prepare_block(block, checkpointing)
 
     def tensors(self) -> dict[str, Tensor]:
         """The adapter file's. Without an alpha tensor, ComfyUI would take alpha to equal the rank."""
