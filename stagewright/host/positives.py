@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import dropwhile
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ..errors import StagewrightError
@@ -46,10 +46,9 @@ class Positive:
         cells = self.grid.cells(tokens.patch)
         if isinstance(self.method, Route):
             cells = self.grid.unhidden(cells)
-        # Reference frames in front are not steered. One that a looping context window wraps round to has no boxes.
-        timeline = np.array(list(dropwhile(lambda frame: frame < 0, frames)), int)
+        timeline = [frame for frame in frames if frame >= 0]  # reference frames are not steered
         start = tokens.start + (len(frames) - len(timeline)) * cells[0, 0].size
-        cells = cells[:, timeline] & (timeline >= 0)[:, None, None]
+        cells = cells[:, timeline]
         if tokens.depth > 1:
             cells = np.logical_or.reduceat(cells, range(0, len(timeline), tokens.depth), axis=1)
         by_subject = merge_twins(cells.reshape(len(cells), -1), self.subjects)
@@ -63,7 +62,17 @@ class Positive:
         attended = np.ones(prompt.stop, bool) if mask is None else _unpadded(mask, prompt.stop)
         if tokens.prompt:
             return JointAttention(self.method, covers, words, attended, v)
-        return partial(GroupedAttention(self.method, covers, words, attended, v), start=start)
+        steered = partial(GroupedAttention(self.method, covers, words, attended, v), start=start)
+        order = np.argsort([frame >= 0 for frame in frames], kind="stable")
+        if (np.diff(order) > 0).all():
+            return steered
+        return partial(_references_first, steered, torch.from_numpy(order).to(v.device))
+
+
+def _references_first(steered: Steered, order: Tensor, kernel: Any, q: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """A looping context window wraps round to the reference frame, which then lies among the others."""
+    out = steered(kernel, q.unflatten(1, (len(order), -1))[:, order].flatten(1, 2), *args, **kwargs)
+    return out.unflatten(1, (len(order), -1))[:, order.argsort()].flatten(1, 2)
 
 
 def _unpadded(mask: Tensor, text_length: int) -> np.ndarray:

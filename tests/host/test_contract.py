@@ -1,4 +1,6 @@
-"""One contract for every family, through the real nodes and the stock KSampler."""
+"""One contract for every family, through the real nodes and a stock sampler."""
+
+from dataclasses import replace
 
 import pytest
 import torch
@@ -9,6 +11,7 @@ from harness.inprocess import run_node
 
 METHODS = ["default", "MOVi"]
 TOLERANCE = 1e-4
+KEPT_IN_FP32 = ("patch_embedding", "patch_embed", "_patch_proj", "time_embedder", "video_out", "audio_out")
 torch.backends.cudnn.allow_tf32 = False  # or CUDA's convolutions would round by more than that
 
 
@@ -26,14 +29,28 @@ def check_against_oracle(rig, method, scene=None, **settings):
     scene = scene or scene_of()
     model, positive = rig.steer(scene, noise=False, method=method)
     expected = sample_literally(rig, scene, positive, method, **settings)
-    assert relative_error(rig.sample(model, positive, **settings), expected) < TOLERANCE
-    assert relative_error(rig.sample(rig.model, positive, **settings), expected) > 5 * TOLERANCE
+    error, effect = (relative_error(rig.sample(each, positive, **settings), expected) for each in (model, rig.model))
+    assert error < TOLERANCE < effect and error < effect / 20
 
 
 @pytest.mark.parametrize("cfg", [1.0, 3.0])
 @pytest.mark.parametrize("method", METHODS)
 def test_attention_equals_its_dense_oracle(rig, method, cfg):
     check_against_oracle(rig, method, cfg=cfg, steps=4)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("wan move", "wan ati", "vace", "vace first frame", "ltx-2 silent", "ltx-2 picture"),
+        *("hunyuan concat", "hunyuan skyreels", "hunyuan reference", "hunyuan 1.5", "minimax reference"),
+    ],
+)
+def test_a_familys_other_wirings(name, method):
+    rig = build(name)
+    check_against_oracle(rig, method)
+    assert rig.sample(*rig.steer(method=method)).isfinite().all()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -57,14 +74,14 @@ def test_bf16_follows_fp32(family, rig, method):
     exact, plain = rig.sample(*rig.steer(method=method)), rig.sample(rig.model, rig.encode(PROMPT))
     halved = build(family)
     halved.model.model.diffusion_model.to(torch.bfloat16).dtype = torch.bfloat16
-    for name, module in halved.model.model.diffusion_model.named_children():
-        if name == "patch_embedding":  # Wan keeps this layer in fp32
+    for name, module in halved.model.model.diffusion_model.named_modules():
+        if name.endswith(KEPT_IN_FP32):
             module.float()
     assert relative_error(halved.sample(*halved.steer(method=method)), exact) < relative_error(plain, exact) / 2
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", ["wan", "wan 2.2 picture", "ltx", "ltx picture"])
+@pytest.mark.parametrize("name", ["wan", "wan 2.2 picture", "ltx", "ltx picture", "hunyuan", "cogvideox"])
 def test_batch_of_two(name, method):
     rig = build(name)
     pair = rig.sized(2, *rig.shape[1:])
@@ -72,6 +89,11 @@ def test_batch_of_two(name, method):
     steered = rig.steer(method=method)
     alone = rig.sample(*steered)
     assert relative_error(pair.sample(*steered)[:1], alone) < 0.02  # the tail of torch's noise differs by size
+
+
+def test_a_batch_of_two_with_audio():
+    rig = build("ltx-2")
+    check_against_oracle(rig.sized(2, *rig.shape[1:]), "default")
 
 
 @pytest.mark.parametrize(
@@ -82,6 +104,9 @@ def test_batch_of_two(name, method):
         ("wan 2.1 picture, no clip vision", (1, 16, 2, 32, 32)),
         ("ltx", (1, 128, 4, 4, 8)),
         ("ltx guide", (1, 128, 3, 4, 8)),
+        ("vace reference", (1, 16, 1, 32, 32)),
+        ("ltx-2", (1, 128, 4, 16, 16)),
+        ("ltx-2.3 guide", (1, 128, 3, 16, 16)),
         ("sd15", (3, 4, 7, 11)),
     ],
 )
@@ -90,7 +115,14 @@ def test_a_video_with_as_many_tokens_as_the_text(name, shape):
 
 
 @pytest.mark.parametrize(
-    ("name", "shape"), [("wan", (1, 16, 1, 6, 8)), ("ltx", (1, 128, 1, 4, 5)), ("sd15", (1, 4, 8, 8))]
+    ("name", "shape"),
+    [
+        ("wan", (1, 16, 1, 6, 8)),
+        ("ltx", (1, 128, 1, 4, 5)),
+        ("hunyuan", (1, 16, 1, 6, 8)),
+        ("cogvideox", (1, 16, 1, 6, 8)),
+        ("sd15", (1, 4, 8, 8)),
+    ],
 )
 def test_one_frame(name, shape):
     rig = build(name).sized(*shape)
@@ -99,7 +131,7 @@ def test_one_frame(name, shape):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", ["wan", "ltx", "sdxl"])
+@pytest.mark.parametrize("name", ["wan", "ltx", "ltx-2", "hunyuan", "cogvideox", "minimax", "sdxl"])
 def test_long_prompt_with_twins_tiny_overlapping_and_absent_boxes(name, method):
     def item(name, label, box, **fields):
         return {"id": name, "label": label, "keys": [{"t": 0, "box": box}], **fields}
@@ -119,7 +151,40 @@ def test_a_unet_prompt_repeated_to_the_length_of_a_longer_negative():
     check_against_oracle(rig, "default", negative=rig.encode("bad " * 100))
 
 
-@pytest.mark.parametrize("name", ["wan 2.1 picture", "wan 2.2 picture", "wan 2.2 5b picture", "ltx picture"])
+def test_a_cogvideox_prompt_repeated_to_the_length_of_a_longer_negative():
+    rig = build("cogvideox")
+    negative = rig.encode("bad " * 451)
+    assert negative[0][0].shape[1] == 2 * 226
+    check_against_oracle(rig, "default", negative=negative)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_quoted_text_puts_byt5_tokens_before_the_prompt(method):
+    rig, scene = build("hunyuan 1.5 picture"), scene_of(prompt=f'{PROMPT} by a sign that says "dog"')
+    assert "conditioning_byt5small" in rig.steer(scene)[1][0][1]
+    check_against_oracle(rig, method, scene)
+
+
+def test_padding_that_a_joint_model_masks_stays_masked():
+    rig = build("hunyuan 1.5")
+    padded = replace(rig, clip=rig.clip.clone())
+    padded.clip.set_tokenizer_option("qwen25_7b_min_length", 160)
+    assert not padded.encode(PROMPT)[0][1]["attention_mask"].all()
+    check_against_oracle(padded, "default", cfg=1.0)
+
+
+@pytest.mark.parametrize("schedule", ["standard_static", "looped_uniform"])
+@pytest.mark.parametrize("name", ["wan", "vace reference", "ltx-2.3 guide", "hunyuan", "cogvideox 1.5 picture"])
+def test_context_windows(name, schedule):
+    rig = build(name)
+    windows = {"context_length": 4, "context_overlap": 1, "context_schedule": schedule, "closed_loop": True, "dim": 2}
+    windowed = run_node("ContextWindowsManual", model=rig.model, **windows)[0]
+    check_against_oracle(replace(rig, model=windowed).sized(*rig.shape[:2], 7, *rig.shape[3:]), "default")
+
+
+@pytest.mark.parametrize(
+    "name", ["wan 2.1 picture", "wan 2.2 picture", "wan 2.2 5b picture", "ltx picture", "hunyuan 1.5 picture"]
+)
 def test_boxes_on_a_portrait_picture_follow_its_crop(name):
     rig = build(name)
     kept = (96 / 160) / (rig.shape[-1] / rig.shape[-2])  # the share of the picture's height that the video shows
@@ -133,7 +198,12 @@ def test_boxes_on_a_portrait_picture_follow_its_crop(name):
     assert relative_error(rig.sample(*rig.steer(on_picture)), on_video) < 1e-5
 
 
-@pytest.mark.parametrize("name", ["wan", "ltx", "sd15"])
+def test_boxes_on_minimaxs_first_frame_are_stretched_with_it():
+    rig = build("minimax keyframes")
+    assert torch.equal(rig.sample(*rig.steer(scene_of(aspect=96 / 160))), rig.sample(*rig.steer()))
+
+
+@pytest.mark.parametrize("name", ["wan", "ltx", "ltx-2", "hunyuan", "sd15"])
 def test_a_zeroed_positive_as_the_negative_is_not_steered(name):
     rig = build(name)
     model, positive = rig.steer()

@@ -36,6 +36,15 @@ class WanVace(Wan):
         return max((len(list(takewhile(is_reference, control.unbind(2)))) for control in controls), default=0)
 
     def given_frames(self, cond: Options, video: Tensor) -> list[int]:
-        """Those with any part outside the control mask, which VACE is to keep as it is."""
-        least = [mask[:, :, -video.shape[2] :].amin((0, 1, 3, 4)) for mask in cond.get("vace_mask", ())]
-        return [frame for each in least for frame, value in enumerate(each.tolist()) if value < 1]
+        """Those with any part outside the control mask, which VACE is to keep as it is.
+
+        The node samples that mask at one video frame in four, which misses a lone first or last picture. So an end
+        also counts if its kept and its free channels differ: where there is no picture, both hold the same grey.
+        """
+        given, frames = [], video.shape[2]
+        for control, mask in zip(cond.get("vace_frames", ()), cond.get("vace_mask", ()), strict=False):
+            least = mask[:, :, -frames:].amin((0, 1, 3, 4)).tolist()
+            kept, free = control[:, :, -frames:].chunk(2, dim=1)
+            given += [frame for frame, value in enumerate(least) if value < 1]
+            given += [end for end in (0, kept.shape[2] - 1) if not kept[:, :, end].allclose(free[:, :, end], atol=0.1)]
+        return given
