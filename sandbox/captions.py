@@ -23,9 +23,9 @@ NUMBERS = ("a", "two", "three", "four")
 
 
 def random_cast(rng: random.Random) -> Cast:
-    count = rng.choices(range(1, MAX_OBJECTS + 1), weights=(15, 40, 35, 10))[0]
+    count = rng.choices(range(1, MAX_OBJECTS + 1), weights=(10, 30, 35, 25))[0]
     cast = [(colour, rng.choice(SHAPES)) for colour in rng.sample(list(COLOURS), count)]
-    if rng.random() < 0.12:
+    if rng.random() < 0.22:
         twins = rng.randint(min(2, count), count)
         cast[:twins] = [cast[0]] * twins
     return cast

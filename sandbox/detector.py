@@ -7,21 +7,20 @@ import numpy as np
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
-from .world import COLOURS, SPIN
+from .world import COLOURS
 
-_PALETTE = np.array(list(COLOURS.values()))
+_PALETTE = np.array(list(COLOURS.values()), np.float32)
 _CHROMA = _PALETTE - _PALETTE.mean(1, keepdims=True)
-MIN_AREA = 16  # pixels; the world's smallest triangle has 36
-_POSE_LAG = 4  # frames between the poses that are compared
-_FROZEN_BELOW = np.sin(_POSE_LAG * SPIN[0] / 2)  # half of what the slowest wheel's pose changes in that time
-_DRAWN_OFFSET = 0.045  # what `_pose` measures on the world's own wheels, before this scales it to 1
+MIN_AREA = 16  # pixels; the world's smallest triangle has 18, and its usual one 55
+_CLEAR_SHARE = 2 / 3  # of its box, on screen and behind nothing, from which an object has to show
 
 
 @dataclass(frozen=True)
 class Score:
     iou: np.ndarray  # [N] mean over the frames in which the object should show, 0 for a miss
     present: np.ndarray  # [N] bool: found in all of those frames
-    frozen: np.ndarray  # [N] bool: its pose hardly changes, or is smeared away. Only a wheel has one.
+    found: np.ndarray  # [N, F] bool
+    boxes: np.ndarray  # [N, F, 4] in whole pixels, where found
 
 
 def paint(video: np.ndarray) -> np.ndarray:
@@ -48,29 +47,34 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / (area(first[..., :2], first[..., 2:]) + area(second[..., :2], second[..., 2:]) - shared)
 
 
-def _pose(frame: np.ndarray, box: np.ndarray) -> complex:
-    """Which way the white in a box lies from its centre. About 1 in size on a wheel, and 0 if the white is smeared."""
-    x0, y0, x1, y1 = box
-    white = ((frame[y0:y1, x0:x1].min(-1) - 0.6) / 0.4).clip(0, 1)  # no ground is lighter than 0.6
-    place = np.linspace(-1, 1, x1 - x0) + 1j * np.linspace(-1, 1, y1 - y0)[:, None]
-    return complex((white * place).mean() / _DRAWN_OFFSET)
+def box_pixels(boxes: np.ndarray, height: int, width: int) -> np.ndarray:
+    """[..., 4] in pixels -> [..., H, W] bool."""
+    x0, y0, x1, y1 = np.moveaxis(boxes, -1, 0)[..., None, None]
+    x, y = np.arange(width) + 0.5, np.arange(height)[:, None] + 0.5
+    return (x0 <= x) & (x < x1) & (y0 <= y) & (y < y1)
+
+
+def _should_show(targets: np.ndarray, visible: np.ndarray, height: int, width: int) -> np.ndarray:
+    """[N, F] bool. A later object is in front of an earlier one."""
+    inside = box_pixels(targets, height, width) & visible[..., None, None]
+    in_front = np.cumsum(inside[::-1], axis=0)[::-1] - inside
+    clear = (inside & (in_front == 0)).sum((2, 3))
+    return clear >= np.maximum(_CLEAR_SHARE * (targets[..., 2:] - targets[..., :2]).prod(-1), 3 * MIN_AREA)
 
 
 def score(video: np.ndarray, colours: Sequence[str], targets: np.ndarray, visible: np.ndarray) -> Score:
     """`video` [F, H, W, 3] in world pixels; `targets` [N, F, 4] in shares of the frame; `visible` [N, F] bool."""
-    targets = targets.clip(0, 1) * np.tile(video.shape[2:0:-1], 2)
-    sides = targets[..., 2:] - targets[..., :2]
-    should_show = visible & (sides.prod(-1) >= 2 * MIN_AREA)
-    ious, found, poses = np.zeros(visible.shape), np.zeros(visible.shape, bool), np.zeros(visible.shape, complex)
+    size = np.tile(video.shape[2:0:-1], 2)
+    should_show = _should_show(targets * size, visible, *video.shape[1:3])
+    targets = targets.clip(0, 1) * size
+    ious, found, boxes = np.zeros(visible.shape), np.zeros(visible.shape, bool), np.zeros(targets.shape, int)
     for frame, painted in enumerate(paint(video)):
         for colour in set(colours):
-            objects = np.flatnonzero((np.array(colours) == colour) & should_show[:, frame])
-            blobs = largest_blobs(painted == list(COLOURS).index(colour), len(objects))
+            alike = np.array(colours) == colour
+            objects = np.flatnonzero(alike & should_show[:, frame])
+            blobs = largest_blobs(painted == list(COLOURS).index(colour), alike.sum())
             overlaps = iou(targets[objects, frame, None], blobs)
             for row, blob in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
                 place = objects[row], frame
-                ious[place], found[place], poses[place] = overlaps[row, blob], True, _pose(video[frame], blobs[blob])
-    change = abs(poses[:, _POSE_LAG:] - poses[:, :-_POSE_LAG])
-    compared = found[:, _POSE_LAG:] & found[:, :-_POSE_LAG]
-    frozen = (change * compared).sum(1) / compared.sum(1).clip(min=1) < _FROZEN_BELOW
-    return Score(ious.sum(1) / should_show.sum(1).clip(min=1), (found == should_show).all(1), frozen)
+                ious[place], found[place], boxes[place] = overlaps[row, blob], True, blobs[blob]
+    return Score(ious.sum(1) / should_show.sum(1).clip(min=1), (found == should_show).all(1), found, boxes)

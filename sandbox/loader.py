@@ -44,6 +44,15 @@ def _velocity(forward: Callable[..., Tensor], x: Tensor, timestep: Tensor, *args
     return (x - forward(x, timestep, *args, **kwargs)) / sigma.clamp(min=1e-4)
 
 
+def load_model(weights: Path) -> Any:
+    model = comfy.sd.load_diffusion_model(str(weights), model_options={"dtype": torch.float32})
+    model.model.latent_format = _FoldedPixels()
+    model.model.model_sampling.set_parameters(shift=3.0)  # Wan's 8 leaves too few steps for detail this small
+    model.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, "stagewright_sandbox", _velocity)
+    model.model_options["stagewright_tuning"] = dict(TUNING)
+    return model
+
+
 class SandboxLoader(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -58,9 +67,4 @@ class SandboxLoader(io.ComfyNode):
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        model = comfy.sd.load_diffusion_model(str(WEIGHTS), model_options={"dtype": torch.float32})
-        model.model.latent_format = _FoldedPixels()
-        model.model.model_sampling.set_parameters(shift=3.0)  # Wan's 8 leaves too few steps for detail this small
-        model.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, "stagewright_sandbox", _velocity)
-        model.model_options["stagewright_tuning"] = dict(TUNING)
-        return io.NodeOutput(model, text.load_clip(), codec.Codec())
+        return io.NodeOutput(load_model(WEIGHTS), text.load_clip(), codec.Codec())

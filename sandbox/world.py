@@ -1,10 +1,11 @@
-"""The sandbox's world: coloured shapes that cross a flat grey ground, and the renderer that draws them."""
+"""The sandbox's world: coloured shapes that cross a mottled ground and each other, and the renderer that draws them."""
 
 import functools
 import math
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 FRAMES, HEIGHT, WIDTH = 17, 32, 48
@@ -20,6 +21,7 @@ COLOURS = {
 SHAPES = ("circle", "square", "triangle", "wheel")
 # The wheel is the kind whose pose changes: its white half turns by this many radians a frame, in either direction.
 SPIN = (0.2, 0.3)
+LIGHTEST_GROUND = 0.7
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Clips:
     shape: Tensor  # [B, N] index into SHAPES
     boxes: Tensor  # [B, N, F, 4] x0, y0, x1, y1 in pixels
     angle: Tensor  # [B, N, F] of the wheel's white half
-    ground: Tensor  # [B] grey level
+    ground: Tensor  # [B, H, W, 3], which stands still
 
 
 @functools.cache
@@ -43,17 +45,30 @@ def uniform(low: float, high: float, *size: int, generator: torch.Generator) -> 
     return low + (high - low) * torch.rand(*size, generator=generator, device=generator.device)
 
 
+def random_grounds(clips: int, generator: torch.Generator) -> Tensor:
+    """[B, H, W, 3]: broad tinted patches under a finer grey mottle."""
+
+    def blotches(channels: int, size: int, contrast: float) -> Tensor:
+        shape = clips, channels, HEIGHT // size + 1, WIDTH // size + 1
+        coarse = torch.randn(shape, generator=generator, device=generator.device)
+        return contrast * F.interpolate(coarse, (HEIGHT, WIDTH), mode="bicubic", align_corners=True)
+
+    grey = uniform(0.35, 0.52, clips, 1, 1, 1, generator=generator)
+    ground = grey + blotches(3, 16, 0.035) + blotches(1, 8, 0.05) + blotches(1, 4, 0.05)
+    return ground.clamp(0.1, LIGHTEST_GROUND).movedim(1, -1)
+
+
 def dress(colour: Tensor, shape: Tensor, boxes: Tensor, generator: torch.Generator) -> Clips:
-    """Complete a layout with what neither a caption nor a scene says: the ground's grey and each wheel's spin."""
+    """Complete a layout with what neither a caption nor a scene says: the ground and each wheel's spin."""
     speed = uniform(*SPIN, *colour.shape, 1, generator=generator)
     direction = uniform(-1, 1, *colour.shape, 1, generator=generator).sign()
     phase = uniform(0, 2 * math.pi, *colour.shape, 1, generator=generator)
     angle = phase + direction * speed * torch.arange(boxes.shape[2], device=boxes.device)
-    return Clips(colour, shape, boxes, angle, uniform(0.35, 0.6, len(colour), generator=generator))
+    return Clips(colour, shape, boxes, angle, random_grounds(len(colour), generator))
 
 
 def random_paths(clips: int, objects: int, generator: torch.Generator) -> Tensor:
-    """[B, N, F, 4] square boxes in pixels. Most cross the frame; some rest, bend, grow or pass its edge."""
+    """[B, N, F, 4] square boxes in pixels. Most cross the frame; some rest, bend, grow, enter or leave."""
 
     def draw(low: float, high: float, width: int = 1) -> Tensor:
         return uniform(low, high, clips, objects, 1, width, generator=generator)
@@ -64,11 +79,17 @@ def random_paths(clips: int, objects: int, generator: torch.Generator) -> Tensor
     time = torch.linspace(0, 1, FRAMES, device=generator.device)[:, None]
     progress = torch.where(sometimes(0.4), time * time * (3 - 2 * time), time)
     first_side = draw(8.5, 12.5)
-    side = first_side + sometimes(0.15) * draw(-2.5, 4) * progress
-    margin = torch.where(sometimes(0.06), -first_side / 2, first_side / 2)
-    room = _constant((WIDTH, HEIGHT), generator.device) - 2 * margin
-    start = margin + draw(0, 1, 2) * room
-    end = torch.where(sometimes(0.12), start, margin + draw(0, 1, 2) * room)
+    side = first_side + sometimes(0.3) * draw(-2.5, 5) * progress
+    frame = _constant((WIDTH, HEIGHT), generator.device)
+
+    def place() -> Tensor:
+        inside = first_side / 2 + draw(0, 1, 2) * (frame - first_side)
+        beyond = torch.where(draw(0, 1, 2) < 0.5, -first_side / 2, frame + first_side / 2)
+        sideways = sometimes(0.7)
+        return torch.where(sometimes(0.08) & torch.cat([sideways, ~sideways], dim=-1), beyond, inside)
+
+    start = place()
+    end = torch.where(sometimes(0.1) & ((start > 0) & (start < frame)).all(-1, keepdim=True), start, place())
     bend = sometimes(0.25) * draw(-6, 6, 2) * torch.sin(math.pi * progress)
     centre = start + (end - start) * progress + bend
     return torch.cat([centre - side / 2, centre + side / 2], dim=-1)
@@ -82,11 +103,11 @@ def worst_overlap(boxes: Tensor) -> Tensor:
 
 
 def random_clips(colour: Tensor, shape: Tensor, generator: torch.Generator, tries: int = 12) -> Clips:
-    """Clips of the given casts. Two in three take the least crowded of several layouts; the rest may cross."""
+    """Clips of the given casts. Half take the least crowded of several layouts; the rest may cross."""
     clips, objects = colour.shape
     layouts = random_paths(clips * tries, objects, generator).unflatten(0, (clips, tries))
     layouts = layouts * (colour >= 0)[:, None, :, None, None]
-    choice = worst_overlap(layouts).argmin(1) * (uniform(0, 1, clips, generator=generator) < 2 / 3)
+    choice = worst_overlap(layouts).argmin(1) * (uniform(0, 1, clips, generator=generator) < 0.5)
     return dress(colour, shape, layouts[torch.arange(clips, device=choice.device), choice], generator)
 
 
@@ -96,7 +117,7 @@ def render(clips: Clips) -> Tensor:
     palette = _constant(tuple(COLOURS.values()), device)
     pixel_y = torch.arange(HEIGHT, device=device)[:, None] + 0.5
     pixel_x = torch.arange(WIDTH, device=device) + 0.5
-    video = clips.ground[:, None, None, None, None].expand(-1, clips.boxes.shape[2], HEIGHT, WIDTH, 3)
+    video = clips.ground[:, None]
     for slot in range(clips.colour.shape[1]):
         x0, y0, x1, y1 = clips.boxes[:, slot, :, :, None, None].unbind(2)
         x, y, radius = pixel_x - (x0 + x1) / 2, pixel_y - (y0 + y1) / 2, (x1 - x0) / 2

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -16,6 +17,10 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=8, help="clips a step")
     parser.add_argument("--captions", type=int, default=8000, help="captions to encode, 48 KB each")
     parser.add_argument("--seed", type=int, default=0, help="for the weights, captions and clips")
+    parser.add_argument("--start-from", type=Path, help="weights to go on training")
+    parser.add_argument("--rate", type=float, default=1.0, help="a share of the peak learning rates")
+    parser.add_argument("--schedule", choices=["flow", "stable-diffusion"], default="flow", help="of noise levels")
+    parser.add_argument("--compile", action="store_true", help="a quarter faster; needs a C++ compiler")
     arguments = parser.parse_args()
     enter_environment()
 
@@ -23,9 +28,10 @@ def main() -> None:
 
     boot()
     from sandbox.text import load_clip
-    from sandbox.train import train
+    from sandbox.train import Recipe, train
 
-    train(load_clip(), arguments.out, arguments.steps, arguments.batch, arguments.captions, arguments.seed)
+    recipe = Recipe(**{field.name: getattr(arguments, field.name) for field in fields(Recipe)})
+    train(load_clip(), arguments.out, recipe, arguments.start_from)
 
 
 if __name__ == "__main__":

@@ -124,7 +124,9 @@ def random_episodes(count: int, generator: torch.Generator, twins: float, solos:
 
 def render(colour: Tensor, shape: Tensor, boxes: Tensor, ground: Tensor) -> Tensor:
     """[B, F, HEIGHT, WIDTH, 3], by the first sandbox's renderer."""
-    return shapes.render(shapes.Clips(colour, shape, boxes, boxes[..., 0], ground))[:, :, :HEIGHT, :WIDTH]
+    return shapes.render(shapes.Clips(colour, shape, boxes, boxes[..., 0], ground.view(-1, 1, 1, 1)))[
+        :, :, :HEIGHT, :WIDTH
+    ]
 
 
 def film(episodes: Episodes) -> Tensor:

@@ -95,7 +95,7 @@ def test_training_writes_weights_that_the_loader_samples(studio, tmp_path, monke
     from sandbox import train
 
     monkeypatch.setattr(train, "STAGES", 2)
-    train.train(pack_module("sandbox.text").load_clip(), tmp_path / "new.safetensors", 4, 1, 4, seed=0)
+    train.train(pack_module("sandbox.text").load_clip(), tmp_path / "new.safetensors", train.Recipe(4, 1, 4))
     monkeypatch.setattr(pack_module("sandbox.loader"), "WEIGHTS", tmp_path / "new.safetensors")
     video = Studio().film(next(random_shots(2, 1, seed=0)), None, None, steps=1)
     assert 0 < video.std() < 0.1
