@@ -22,14 +22,15 @@ NODE = "Cut and Drag"
 
 
 def patch_drag(model: Any, vae: Any, collage: Collage, strength: float) -> Any:
-    family, windows = family_of(model), Windows.of(tuning_of(model), strength)
+    family, tuning = family_of(model), tuning_of(model)
     flows = isinstance(model.get_model_object("model_sampling"), comfy.model_sampling.CONST)
     if not flows or type(family.grid(collage.scene, 1, 1, 1, 1)) is not LatentGrid:
         raise StagewrightError(
             f"model is {family.name}, which {NODE} cannot steer. Load Wan or LTX-Video, or use Attention Reweight "
             "Patch alone."
         )
-    guides = _Guides(collage, vae, model.get_model_object("latent_format"))
+    guides = _Guides(collage, vae, model.get_model_object("latent_format"), getattr(tuning, "drag_blur", 0.0))
+    windows = Windows.of(tuning, strength)
     return patch_model(model, NODE, collage.scene, (lambda run: _DragHooks(guides, windows, run)) if strength else None)
 
 
@@ -42,8 +43,8 @@ def cancellable(frames: Iterable[Frame]) -> Iterator[Frame]:
 class _Guides:
     """Encodes the clip at a run's size, and keeps the last one, a few MB, for the next seed or stage."""
 
-    def __init__(self, collage: Collage, vae: Any, latent_format: Any) -> None:
-        self.collage, self.vae, self.format = collage, vae, latent_format
+    def __init__(self, collage: Collage, vae: Any, latent_format: Any, blur: float) -> None:
+        self.collage, self.vae, self.format, self.blur = collage, vae, latent_format, blur
         self.last: tuple[tuple[int, int, int], Guide] | None = None
         needed = (
             latent_format.latent_channels,
@@ -60,7 +61,9 @@ class _Guides:
     def at(self, grid: LatentGrid) -> Guide:
         size, zoom = (grid.frames, grid.height, grid.width), self.format.spacial_downscale_ratio
         if self.last is None or self.last[0] != size:
-            frames = dragged(self.collage, (grid.frames - 1) * grid.stride + 1, grid.height * zoom, grid.width * zoom)
+            frames = dragged(
+                self.collage, (grid.frames - 1) * grid.stride + 1, grid.height * zoom, grid.width * zoom, self.blur
+            )
             self.last = size, encode_guide(cancellable(frames), grid, zoom, self._encode)
         return self.last[1]
 
@@ -71,14 +74,14 @@ class _Guides:
 class _DragHooks:
     def __init__(self, guides: _Guides, windows: Windows, run: Run) -> None:
         self.windows, self.run = windows, run
-        self.pending = any(sigma > windows.lowest for sigma in run.sigmas)
+        self.pending = any(sigma > windows.objects_above for sigma in run.sigmas)
         if self.pending:
             # Now, before the sampler loads its model: the VAE has the whole GPU, and goes over to tiles if it must.
             self.guide = guides.at(run.grid)
         elif run.sigmas and run.noise.any():
             raise StagewrightError(
                 f"The sampler starts at noise level {run.sigmas[0]:.3f}, and {NODE} acts only above "
-                f"{windows.lowest:.3f}, so the video is not steered. Set denoise to 1 and start at step 0. If this "
+                f"{windows.objects_above:.3f}, so the video is not steered. Set denoise to 1 and start at step 0. If this "
                 f"sampler refines a finished video, give it the model from before {NODE}."
             )
         elif guides.last is None:
@@ -131,15 +134,11 @@ class _DragHooks:
         return free
 
     def _predict(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        level, start = float(sigma[0]), self.windows.frame_above
-        if level <= self.windows.lowest:
+        level = float(sigma[0])
+        if level <= self.windows.objects_above:
             return executor(x, sigma, *args, **kwargs)
         self.pending = False
         next_level = next((lower for lower in self.levels if lower < level - 1e-6), 0.0)
-        if level > start > next_level and not self.run.model_options.get("noshift"):
-            # The rest of this step is the model's. With few steps that is most of it, so it must have seen the clip.
-            x, sigma = x.clone(), torch.full_like(sigma, start)
-            self._timeline(x).copy_(self.drag.advance(self._timeline(x), level, start))
         clean = executor(x, sigma, *args, **kwargs).clone()
         self._timeline(clean).copy_(self.drag.blend(self._timeline(clean), level, next_level))
         return clean

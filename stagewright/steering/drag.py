@@ -21,16 +21,13 @@ from .tuning import Tuning
 @dataclass(frozen=True)
 class Windows:
     frame_above: float
-    objects_above: float
+    objects_above: float  # the lower of the two
 
     @classmethod
     def of(cls, tuning: Tuning, strength: float) -> "Windows":
         """A strength multiplies the clip's weight against the noise, (1 - level) / level."""
-        return cls(*(1 / (1 + strength * (1 / above - 1)) for above in (tuning.drag_above, tuning.hold_above)))
-
-    @property
-    def lowest(self) -> float:
-        return min(self.frame_above, self.objects_above)
+        levels = tuning.drag_above, min(tuning.hold_above, tuning.drag_above)
+        return cls(*(1 / (1 + strength * (1 / level - 1)) for level in levels))
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ def encode_guide(frames: Iterable[Frame], grid: LatentGrid, zoom: int, encode: C
         clip[number].copy_(torch.from_numpy(frame.colours)).div_(255)
         latent_frame = -(-number // grid.stride)
         objects[latent_frame] |= resized(frame.mask, grid.width, grid.height) > 0
-        gaps[latent_frame] |= resized(frame.gaps, grid.width, grid.height) > 0.25
+        gaps[latent_frame] |= resized(frame.gaps, grid.width, grid.height) > 0.1
     return Guide(encode(clip).float().cpu(), torch.from_numpy(objects), torch.from_numpy(~gaps))
 
 
@@ -68,16 +65,13 @@ class Drag:
     """Built once a run. `free` [B or 1, 1, T, H, W] is False on conditioned cells, which are never written."""
 
     def __init__(self, guide: Guide, free: Tensor, windows: Windows) -> None:
-        self.windows, self.free = windows, free
+        self.windows = windows
         self.latent, self.objects = guide.latent.to(free.device), guide.objects.to(free.device)
         self.steered = free & guide.known.to(free.device)
 
-    def advance(self, noisy: Tensor, level: float, to_level: float) -> Tensor:
-        """[B, C, T, H, W]: the latent after a step that predicts the clip."""
-        return torch.where(self.free, torch.lerp(self.latent * self.steered, noisy, to_level / level), noisy)
-
     def blend(self, clean: Tensor, level: float, next_level: float) -> Tensor:
         """[B, C, T, H, W]: the model's prediction, with the clip's share of the step to `next_level`."""
-        frame = share_above(self.windows.frame_above, level, next_level)
-        objects = share_above(self.windows.lowest, level, next_level)
-        return torch.lerp(clean, self.latent, torch.where(self.objects, objects, frame) * self.steered)
+        # A step that starts in the frame's window takes the whole frame. With few steps, the ground would otherwise
+        # come from a prediction that has never seen the clip, and that has the objects somewhere else.
+        cells = self.steered if level > self.windows.frame_above else self.steered & self.objects
+        return torch.lerp(clean, self.latent, cells * share_above(self.windows.objects_above, level, next_level))

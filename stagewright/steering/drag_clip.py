@@ -8,6 +8,7 @@ import numpy as np
 
 from .drag_collage import GAP_MARGIN, Collage, Piece, centre_crop, motion_on, resized
 
+_BLUR_CELLS = 32
 _CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
 
 
@@ -18,15 +19,19 @@ class Frame:
     gaps: np.ndarray  # [H, W] float32: where an object should be, or may be, that the picture does not show
 
 
-def dragged(collage: Collage, length: int, height: int, width: int) -> Iterator[Frame]:
-    """The video's frames, after the picture's centre crop. Objects that the crop leaves out may still come in."""
+def dragged(collage: Collage, length: int, height: int, width: int, blur: float = 0) -> Iterator[Frame]:
+    """The video's frames, after the picture's centre crop. Objects that the crop leaves out may still come in.
+
+    `blur` spreads a cut-out's colours by that share of its size, within its outline, which hides its pose.
+    """
     rows, columns = crop = centre_crop(collage.picture.shape, width / height)
     ground = resized(collage.ground[crop], width, height)
     zoom = width / (columns.stop - columns.start), height / (rows.stop - rows.start)
     to_video = _scaled(*zoom) @ _moved(-columns.start, -rows.start)
     motion, boxes = motion_on(collage.picture, collage.scene, length)
     sprites = [
-        _Sprite(piece, collage.picture, box, zoom[0]) for piece, box in zip(collage.pieces, boxes[:, 0], strict=True)
+        _Sprite(piece, collage.picture, box, zoom[0], blur)
+        for piece, box in zip(collage.pieces, boxes[:, 0], strict=True)
     ]
     for number, order in enumerate(motion.back_to_front().T):
         frame = Frame(ground.copy(), np.zeros((height, width), np.float32), np.zeros((height, width), np.float32))
@@ -41,7 +46,7 @@ def dragged(collage: Collage, length: int, height: int, width: int) -> Iterator[
 class _Sprite:
     """A piece at no more than the video's resolution, so that it does not alias."""
 
-    def __init__(self, piece: Piece, picture: np.ndarray, box_px: np.ndarray, zoom: float) -> None:
+    def __init__(self, piece: Piece, picture: np.ndarray, box_px: np.ndarray, zoom: float, blur: float) -> None:
         self.gap = piece.gap if piece.gap.any() else None
         self.alpha = None
         if piece.alpha.size:
@@ -49,6 +54,8 @@ class _Sprite:
             size = [max(round(side * min(zoom, 1)), 1) for side in (width, height)]
             self.alpha = resized(piece.alpha, *size)
             self.colours = resized(picture[y : y + height, x : x + width], *size)
+            if blur:
+                self.colours = _blurred(self.colours, self.alpha, blur)
             self.in_box = np.linalg.inv(_placed(box_px)) @ _moved(x, y) @ _scaled(width, height)
 
     def paste(self, frame: Frame, box: np.ndarray) -> None:
@@ -78,6 +85,14 @@ class _Warp:
     def __call__(self, array: np.ndarray, border: int) -> np.ndarray:
         matrix = self.place @ _scaled(1 / array.shape[1], 1 / array.shape[0]) @ _moved(0.5, 0.5)
         return cv2.warpAffine(array, matrix[:2], self.size, borderMode=border)
+
+
+def _blurred(colours: np.ndarray, alpha: np.ndarray, blur: float) -> np.ndarray:
+    """A Gaussian blur that takes in no ground."""
+    small = resized(cv2.merge([colours * alpha[..., None], alpha]), _BLUR_CELLS, _BLUR_CELLS)
+    spread = cv2.GaussianBlur(small, (0, 0), blur * _BLUR_CELLS, borderType=cv2.BORDER_CONSTANT)
+    mean = spread[..., :3] / spread[..., 3:].clip(min=1e-6)
+    return resized(np.rint(mean).astype(np.uint8), *alpha.shape[::-1])
 
 
 def _placed(box: np.ndarray, angle: float = 0) -> np.ndarray:

@@ -122,7 +122,7 @@ def _laid_on(picture: np.ndarray, masks: Tensor, boxes_px: np.ndarray) -> list[n
     boxed = np.zeros(picture.shape[:2], bool)
     for box in boxes_px:
         boxed[region_of(box)] = True
-    if not boxed.all() and all(mask[~boxed].mean() > max(mask[boxed].mean(), 0.9) for mask in laid):
+    if not boxed.all() and all(mask[~boxed].mean() >= max(mask[boxed].mean(), 0.9) for mask in laid):
         raise StagewrightError(
             "masks is white on the background and not on the objects. Put an Invert Mask node before it."
         )

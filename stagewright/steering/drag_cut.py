@@ -8,12 +8,13 @@ from scipy.ndimage import distance_transform_edt
 from scipy.optimize import linear_sum_assignment
 
 NOBODY = -1
-_GRABCUT_AREA = 220**2  # pixels. With far fewer, its liking for short outlines drops heads and limbs
+# The least and most pixels that GrabCut sees. Its time grows faster than their number, and in too few its liking for
+# short outlines drops heads and limbs.
+_GRABCUT_AREAS = 96**2, 220**2
 _LEAST_FIT = 0.2  # a mask whose outline fits a box less well than this shows something else
 # Each try gives the size of a core that is taken to be the object, and the least share of the box's sides that the
 # result must span. The first has no core, for a ring or an arch; one that spans too little has found only a part.
 _TRIES = ((0.0, 0.8), (0.4, 0.5))
-
 Region = tuple[slice, slice]
 
 
@@ -106,12 +107,13 @@ class Cutter:
         return bool(mine.any())
 
     def _take_overhang(self, mask: np.ndarray, objects: list[int]) -> None:
-        """What is joined to an object outside its box, such as a tail, goes with the nearest one."""
+        """What is joined to an object just outside its box, such as a tail, goes with the nearest one."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-        mask, owner = mask[y : y + height, x : x + width], self.owner[y : y + height, x : x + width]
+        bounds = np.s_[y : y + height, x : x + width]
+        mask, owner = mask[bounds], self.owner[bounds]
         taken = np.isin(owner, objects)
         parts = cv2.connectedComponents(mask.view(np.uint8))[1]
-        overhang = np.isin(parts, np.unique(parts[taken])) & (owner == NOBODY)
+        overhang = np.isin(parts, np.unique(parts[taken])) & (owner == NOBODY) & self._inside(bounds, objects, 0.5)
         if overhang.any():
             rows, columns = distance_transform_edt(~taken, return_distances=False, return_indices=True)
             owner[overhang] = owner[rows[overhang], columns[overhang]]
@@ -126,7 +128,7 @@ def _core(box: np.ndarray, size: float) -> np.ndarray:
 
 def _grabcut(picture: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """[H, W] of OpenCV's GC_ labels -> [H, W] bool, the figure. Empty unless both sides have pixels."""
-    scale = min((_GRABCUT_AREA / labels.size) ** 0.5, 3)
+    scale = (np.clip(labels.size, *_GRABCUT_AREAS) / labels.size) ** 0.5
     size = [max(round(side * scale), 1) for side in labels.shape[::-1]]
     small = cv2.resize(labels.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
     if not 0 < np.count_nonzero(small & 1) < small.size:  # the figure's labels are the odd ones
