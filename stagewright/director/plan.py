@@ -167,7 +167,7 @@ class Plan(Part):
 
 class _Alteration(Part):
     id: Name
-    label: str = ""
+    label: Annotated[str, Field(max_length=MAX_NAME)] = ""
     scale: Annotated[float, Field(ge=0.05, le=20)] = 1
     delay: Annotated[float, Field(ge=-0.9, le=0.9)] = 0
     still: bool = False
@@ -188,10 +188,10 @@ class Retiming(Part):
 class Edit(Part):
     prompt: str = ""
     add: Objects = ()
-    remove: tuple[Name, ...] = ()
+    remove: Annotated[tuple[Name, ...], Field(max_length=MAX_OBJECTS)] = ()
     change: Annotated[tuple[Change, ...], Field(max_length=MAX_OBJECTS)] = ()
     add_relations: Relations = ()
-    remove_relations: tuple[int, ...] = ()
+    remove_relations: Annotated[tuple[int, ...], Field(max_length=MAX_RELATIONS)] = ()
     retime_relations: tuple[Retiming, ...] = ()
 
 

@@ -7,7 +7,7 @@ from ..errors import StagewrightError
 from ..formats import import_scene
 from ..formats.importing import decode
 from ..formats.loose_text import find_data, strip_thinking
-from ..scene import Motion, Scene
+from ..scene import Motion, Scene, validate_scene
 from .editing import apply_edit
 from .layout import stage
 from .plan import Edit, Plan, validated
@@ -27,7 +27,8 @@ def read_reply(
 def stage_plan(document: Any, size: tuple[int, int] | None, source: str, seed: int) -> Scene:
     plan = validated(Plan, document, source)
     aspect = size[0] / size[1] if size and any(item.box for item in plan.objects) else None
-    return stage(Scene(prompt=plan.prompt, aspect=aspect, objects=()), plan.whole_objects(), plan.relations, seed)
+    empty = validate_scene({"prompt": plan.prompt, "aspect": aspect, "objects": ()}, source)
+    return stage(empty, plan.whole_objects(), plan.relations, seed)
 
 
 def read_edit(text: str, motion: Motion, source: str, seed: int) -> Scene:

@@ -6,6 +6,10 @@ from .document import Scene
 MAX_NAME, MAX_PROMPT = 500, 10_000  # characters
 
 
+class UnreadableWords(StagewrightError):
+    """A text encoder knows none of a phrase's words."""
+
+
 def check_prompt(prompt: str, what: str = "The prompt") -> None:
     _check(prompt, what, MAX_PROMPT)
 

@@ -18,7 +18,7 @@ from ..graphvid.fingerprints import differing, prints_of
 from ..graphvid.graph import graph_of
 from ..graphvid.records import ClipFormat, EncoderPrints, Record, read_record
 from ..scene import Scene, read_scene
-from ..scene.wordiness import check_names, check_prompt
+from ..scene.wordiness import UnreadableWords, check_names, check_prompt
 from . import pictures
 from .dataset import Entry, Index, Skip, clip_path, write_example, write_index
 from .disk import saving_into
@@ -110,7 +110,7 @@ class Builder:
             return Skip(source=source, reason=f"it has no {scene_file.name} beside it, and no --llm was given")
         try:
             outcome = self._encode(path, key, source, scene, caption)
-        except _Unlabelled as error:
+        except (_Unlabelled, UnreadableWords) as error:
             return Skip(source=source, reason=str(error).rstrip("."))  # not kept: the next run asks again
         except UnusableVideo as error:
             outcome = _Outcome(encoders=self._prints, result=Skip(source=source, reason=str(error)))

@@ -23,7 +23,7 @@ _Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace")
 
 
 class Entry(Record):
-    key: Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]  # names the clip's files
+    key: Annotated[str, StringConstraints(pattern=r"^[\w-]{1,200}$")]  # names the clip's files
     source: _Text
     start: float = 0.0  # seconds into the source
     model_labelled: bool = False

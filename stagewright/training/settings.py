@@ -18,7 +18,7 @@ class Recipe(Design):
     pure_noise: Annotated[Share, Field(description="share of clips shown as pure noise, where motion is chosen")] = 0.1
     validation_clips: Annotated[int, Field(ge=0, le=256, description="held out, up to a tenth of the clips")] = 4
     seed: Annotated[
-        int, Field(ge=0, lt=2**64, description="for the first weights, the order of clips and the noise")
+        int, Field(ge=0, le=2**64 - 1, description="for the first weights, the order of clips and the noise")
     ] = 0
 
 

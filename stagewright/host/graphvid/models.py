@@ -12,6 +12,8 @@ from ...graphvid.card import Base
 from ...graphvid.features import Encoders
 from ...graphvid.fingerprints import alike, fingerprint
 from ...graphvid.records import CELL_PX
+from ...scene.wordiness import UnreadableWords
+from ..pieces import UNKNOWN, read_pieces
 
 WAYS_FORWARD = (
     "train an adapter for your model with the GraphVid Train node (docs/training.md in the pack), or direct it with no "
@@ -81,5 +83,8 @@ class _Phrases:
             raise StagewrightError("clip is not LTX-Video's. Load T5-XXL with Load CLIP, and set its type to ltxv.")
         rows, masks = encoded["cond"][0].cpu().split(longest), encoded["attention_mask"][0].cpu().split(longest)
         for phrase, row, mask in zip(phrases, rows, masks, strict=True):
+            spelling = b"".join(read_pieces(self.clip, phrase).spelled).decode(errors="replace")
+            if UNKNOWN in spelling and not any(map(str.isalnum, spelling)):  # all such phrases would be one to it
+                raise UnreadableWords(f"clip has no words for {phrase!r:.80}. Write it in English.")
             self.known[phrase] = row[mask.bool()]
             self.remembered += self.known[phrase].nbytes
