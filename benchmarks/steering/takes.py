@@ -67,8 +67,14 @@ def _try(studio: Studio, shot: Shot, strength: float) -> _Trial:
     scene = run_node("StagewrightSceneBuilder", scene_json=shot.scene.to_json())[0]
     steering = {"scene": scene, "strength": strength}
     model, positive = run_node("StagewrightAttention", model=studio.model, clip=studio.clip, **steering).args
-    model, calls = run_node("StagewrightNoiseFlow", model=model, **steering)[0], []
-    model.add_wrapper_with_key("predict_noise", "count", lambda run, *args: calls.append(1) or run(*args))
+    model, calls = run_node("StagewrightNoiseFlow", model=model, **steering)[0], 0
+
+    def count(predict: Any, *args: Any) -> Tensor:
+        nonlocal calls
+        calls += 1
+        return predict(*args)
+
+    model.add_wrapper_with_key("predict_noise", "count", count)
     inputs = {"model": model, "positive": positive, "negative": studio.negative, "latent_image": studio.latent}
     colours, motion = [colour for colour, _ in shot.cast], solve(shot.scene, world.FRAMES)
 
@@ -77,7 +83,7 @@ def _try(studio: Studio, shot: Shot, strength: float) -> _Trial:
 
     start = time.process_time()
     videos = [decode(run_node("KSampler", seed=shot.seed + take, **inputs, **SAMPLING)[0]) for take in range(TAKES)]
-    middle, all_calls = time.process_time(), len(calls)
+    middle, all_calls = time.process_time(), calls
     images, drafts = run_node(
         "StagewrightDraftTakes", vae=studio.vae, seed=shot.seed, takes=TAKES, **inputs, **SAMPLING
     ).args
@@ -89,4 +95,4 @@ def _try(studio: Studio, shot: Shot, strength: float) -> _Trial:
         raise RuntimeError(f"Best Take's video is not KSampler's for seed {seed}.")
     scores = (detector.score(codec.shrink(video).numpy(), colours, motion.boxes, motion.visible) for video in videos)
     ious = np.array([score.iou.mean() for score in scores])
-    return _Trial(ious, seed - shot.seed, (end - middle, middle - start), (len(calls) - all_calls, all_calls))
+    return _Trial(ious, seed - shot.seed, (end - middle, middle - start), (calls - all_calls, all_calls))

@@ -70,13 +70,11 @@ def draft_takes(
         say(f"Drafting take {take + 1} of {takes}: {steps} of {sampling.steps} steps")
         latents.append(sampling.take(own_seed, _stopping(sampling, steps, take, takes)))
     say("Decoding the drafts")
-    videos = [_timeline(sampling, _video_of(latent)) for latent in latents]
-    stride = vae.temporal_compression_decode() or 1
-    length = (videos[0].shape[2] - 1) * stride + 1
-    chosen = np.unique(np.linspace(0, length - 1, frames).round().astype(int))
-    images = torch.cat([_decode_frames(vae, video, chosen, stride) for video in videos])
+    clips = [_some_frames(vae, _timeline(sampling, _video_of(latent)), frames) for latent in latents]
+    length, images = clips[0][0], torch.cat([images for _, images in clips])
+    chosen = _spread(length, frames).tolist()
     say(f"Seeds {seeds[0]} to {seeds[-1]}, {steps} of {sampling.steps} steps, {len(chosen)} frames of each")
-    return Drafts(sampling, steps, seeds, latents, length, chosen.tolist(), images)
+    return Drafts(sampling, steps, seeds, latents, length, chosen, images)
 
 
 class _Drafted(Exception):
@@ -108,32 +106,39 @@ def _video_of(latent: Latent) -> Tensor:
 
 
 def _timeline(sampling: Sampling, samples: Tensor) -> Tensor:
-    """[1, C, T, H, W], without guide frames. An image model's frames are its batch."""
-    video = samples if samples.ndim == 5 else samples.transpose(0, 1)[None]
-    model = sampling.model.model
-    families = [family(model) for family in FAMILIES if family.matches(model)]
-    guides = [family.guide_frames(cond, video) for family in families for _, cond in sampling.positive]
-    return video[:, :, : video.shape[2] - max(guides, default=0)]
+    """[1, C, T, H, W], without reference and guide frames. An image model's frames are its batch."""
+    model, conds = sampling.model.model, [cond for _, cond in sampling.positive]
+    family = next((family(model, conds) for family in FAMILIES if family.matches(model)), None)
+    if family is None:  # it cannot be steered, but its takes can be judged
+        return samples if samples.ndim == 5 else samples.transpose(0, 1)[None]
+    video = family.as_video(samples)
+    return video[:, :, : video.shape[2] - max(family.guide_frames(cond, video) for cond in conds)]
 
 
-def _decode_frames(vae: Any, video: Tensor, frames: np.ndarray, stride: int) -> Tensor:
-    """These frames of a causal latent, [frames, H, W, C], decoding only the stretches that hold them."""
+def _spread(length: int, count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, length - 1, count).round().astype(int))
+
+
+def _some_frames(vae: Any, video: Tensor, count: int) -> tuple[int, Tensor]:
+    """The video's length, and so many evenly spread frames of it. Only the stretches that hold them are decoded."""
     comfy.model_management.throw_exception_if_processing_interrupted()
+    stride = vae.temporal_compression_decode() or 1
+    length = (video.shape[2] - 1) * stride + 1
+    frames = _spread(length, count)
     holders = -(-frames // stride)
     if stride == 1:
-        return torch.cat([_decode(vae, video[:, :, holder : holder + 1]) for holder in holders])
-    # A VAE reads the first latent frame that it is given as a still, so each stretch starts one early.
+        return length, torch.cat([_decode(vae, video[:, :, holder : holder + 1]) for holder in holders])
+    # A causal VAE reads the first latent frame that it is given as a still, so each stretch starts one early.
     needed = np.unique([(holders - 1).clip(min=0), holders])
     parts = []
     for stretch in np.split(needed, np.flatnonzero(np.diff(needed) > 1) + 1):
         first, last = stretch[0], stretch[-1]
         decoded = _decode(vae, video[:, :, first : last + 1])
-        if len(decoded) != (last - first) * stride + 1:
-            raise StagewrightError(
-                "vae cannot decode a part of a video. Sample whole takes, and judge them with Pick Finished Take."
-            )
+        if len(decoded) != (last - first) * stride + 1:  # this VAE groups frames in another way
+            whole = _decode(vae, video)
+            return len(whole), whole[_spread(len(whole), count).tolist()]
         parts.append(decoded[(frames[(first <= holders) & (holders <= last)] - first * stride).tolist()])
-    return torch.cat(parts)
+    return length, torch.cat(parts)
 
 
 def _decode(vae: Any, video: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import StagewrightError
 from ..formats.sightings import Sighting, iou
 from ..scene import Motion
+from .words import find_words
 
 _ON_SCREEN = 0.25  # with less of its box than this in the frame, an object is not looked for
 _PRESENCE_WEIGHT = 0.1  # of two takes that are about equally well placed, the one that drops no object wins
@@ -106,8 +107,9 @@ def _named_by(name: str, labels: Sequence[str]) -> np.ndarray:
 
     def fit(label: str) -> tuple[bool, int]:
         words = _words(label)
-        same_noun, shared = bool(said) and said[-1:] == words[-1:], len(set(said) & set(words))
-        return same_noun, shared if same_noun or shared == len(set(said)) else 0
+        same_noun = bool(said and words) and _same(said[-1], words[-1])
+        shared = sum(any(_same(one, other) for other in words) for one in said)
+        return same_noun, shared if same_noun or shared == len(said) else 0
 
     fits = [fit(label) for label in labels]
     best = max(fits)
@@ -115,5 +117,10 @@ def _named_by(name: str, labels: Sequence[str]) -> np.ndarray:
 
 
 def _words(text: str) -> list[str]:
-    """Without case, serial numbers or a plural's s."""
-    return [word.removesuffix("s") or word for word in re.findall(r"[^\W\d_]+", text.casefold())]
+    """Without case or serial numbers."""
+    return re.findall(r"[^\W\d_]+", text.lower())
+
+
+def _same(one: str, other: str) -> bool:
+    """Either may be the plural."""
+    return bool(find_words([one.encode()], {other: other}) or find_words([other.encode()], {one: one}))

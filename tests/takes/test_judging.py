@@ -55,7 +55,12 @@ def test_swapped_objects_are_present_and_lose():
 
 @pytest.mark.parametrize(
     ("name", "other", "meant"),
-    [("dog", "dog bowl", "brown dog"), ("sports ball", "dog", "red ball"), ("red ball", "blue ball", "red ball 2")],
+    [
+        ("dog", "dog bowl", "brown dog"),
+        ("sports ball", "dog", "red ball"),
+        ("red ball", "blue ball", "red ball 2"),
+        ("person", "dog", "people"),
+    ],
 )
 def test_a_label_goes_to_the_object_that_it_fits_best(name, other, meant):
     verdict = verdict_of([still(other, LEFT), still(meant, RIGHT)], [[seen(LEFT, name)]])

@@ -112,6 +112,28 @@ def test_an_ltx_guide_is_not_judged_as_part_of_the_video():
     assert (drafts.frames, images.shape) == ([0, 16], (4, 64, 64, 3))
 
 
+def test_a_vace_reference_is_not_judged_as_part_of_the_video(vae, wired):
+    texts = {"positive": wired["negative"], "negative": wired["negative"]}
+    size = {"width": 32, "height": 32, "length": 5}
+    *inputs, _ = run_node("WanVaceToVideo", vae=vae, reference_image=torch.rand(1, 32, 32, 3), **texts, **size).args
+    model = random_models.wan("WAN21_Vace", vace_layers=1, vace_in_dim=96)
+    _, drafts = draft(vae, dict(zip((*texts, "latent_image"), inputs, strict=True), model=model), **SETTINGS)
+    assert (drafts.latents[0]["samples"].shape[2], drafts.frames) == (3, [0, 4])
+
+
+def test_a_vae_that_is_not_causal_decodes_whole_videos(wired):
+    class Quadrupling:
+        def temporal_compression_decode(self):
+            return 4
+
+        def decode(self, samples):
+            return samples[:, :3].repeat_interleave(4, 2).movedim(1, -1)
+
+    images, drafts = draft(Quadrupling(), wired, latent_image={"samples": torch.zeros(1, 16, 5, 2, 2)}, takes=1)
+    assert drafts.frames == [0, 19]
+    assert images.equal(Quadrupling().decode(drafts.latents[0]["samples"])[0, [0, 19]])
+
+
 def test_cancel_stops_the_drafts_and_leaves_the_model_usable(vae, wired):
     before, model = draft(vae, wired)[0], wired["model"].clone()
     cancel = comfy.model_management.interrupt_current_processing
@@ -138,3 +160,17 @@ def test_finished_takes_are_picked_from_a_batch_or_a_list(scene, as_list):
 def test_takes_that_do_not_divide_the_batch_are_refused(scene):
     with pytest.raises(ValueError, match="takes is 5, and images has 12 frames"):
         run_node("StagewrightPickTake", scene=[scene], images=[torch.rand(12, 8, 8, 3)], detections=[[]], takes=[5])
+
+
+def test_a_server_shows_the_report_and_the_sheet_on_the_node(server):
+    size = {"width": 64, "height": 64}
+    judged = {"scene": ["1", 0], "images": ["2", 0], "detections": ["3", 0], "takes": 1}
+    nodes = {
+        "1": ("StagewrightSceneBuilder", {"scene_json": json.dumps(SCENE)}),
+        "2": ("EmptyImage", {**size, "batch_size": 1, "color": 0}),
+        "3": ("SolidMask", {**size, "value": 1}),
+        "4": ("StagewrightPickTake", judged),
+    }
+    shown = server.run({key: {"class_type": kind, "inputs": inputs} for key, (kind, inputs) in nodes.items()})["4"]
+    assert "brown dog: IoU 0.25, present 1/1" in shown["text"][0]
+    assert server.http.get("/view", params=shown["images"][0]).headers["content-type"] == "image/png"
