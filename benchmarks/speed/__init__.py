@@ -5,13 +5,12 @@ import importlib
 from collections.abc import Iterator
 from typing import Any
 
-# The small ones first: resident memory hides a small job in what a large one has freed.
 _PARTS = ("loading", "features", "kernels", "steps", "graphvid")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", nargs="+", default=[""], help="only the cases whose names start with one of these")
-    parser.add_argument("--runs", type=int, default=9, help="interleaved runs of each side")
+    parser.add_argument("--runs", type=int, default=7, help="interleaved runs of each side")
     sizes = "of the models. The default is full on a GPU, and otherwise short: true width, one layer, few frames"
     parser.add_argument("--size", choices=("full", "short", "tiny"), help=sizes)
     parser.add_argument("--cpu-time", action="store_true", help="count CPU time, which a busy machine disturbs less")

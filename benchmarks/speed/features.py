@@ -17,12 +17,12 @@ from harness.inprocess import run_node
 from stagewright.scene import Scene
 
 from . import footage
-from .interfaces import command, post, resident_peak
+from .interfaces import command, post, release_free_memory, resident_peak
 from .measuring import Bench, Record, Row, Work, row
 from .models import wired
 from .scenes import chained_scene, crossing_scene
 
-_PATIENCE = 1.5  # seconds, after which a job is not run again
+_PATIENCE = 2.0  # seconds, after which a job is not run again
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,8 @@ def _pick_take(shot: Shot) -> Work:
 
 
 def _dataset(shot: Shot) -> Work:
-    """A video for each object of the shot."""
-    options = footage.write_videos(shot.folder / "videos", shot.objects, shot.width, shot.height, shot.seed)
+    """A video for every three objects of the shot."""
+    options = footage.write_videos(shot.folder / "videos", shot.objects // 3, shot.width, shot.height, shot.seed)
     return lambda: command("dataset", shot.folder / "videos", tempfile.mkdtemp(dir=shot.folder), *options)()
 
 
@@ -144,7 +144,7 @@ FEATURES: dict[str, tuple[Callable[[Shot], Work], dict[str, tuple[int, int]]]] =
     "plan/reply": (_plan_from_reply, _CROWD),
     "plan/node": (lambda shot: _node("Director", prompt=shot.prompt), _CROWD),
     "plan/command": (lambda shot: command("plan", shot.prompt), _CROWD),
-    "dataset/command": (_dataset, {"30-videos": (30, 1)}),
+    "dataset/command": (_dataset, {"10-videos": (30, 1)}),
 }
 # Where ComfyUI's own nodes do the same job.
 PEERS: dict[str, tuple[str, Callable[[Shot], Work]]] = {
@@ -153,18 +153,20 @@ PEERS: dict[str, tuple[str, Callable[[Shot], Work]]] = {
 
 
 def sample(bench: Bench, *sides: Work) -> list[Record]:
-    """Sides take turns. The first turn is watched for memory, and counts like any other, as it does for a user."""
+    """Sides take turns. The first turn is watched for memory, and its time counts only if it was too long to repeat."""
     records = [Record(0) for _ in sides]
 
     def watch(work: Work, record: Record) -> None:
         record.peak = resident_peak(work)
 
-    for run in range(bench.runs):
+    for run in range(1 + bench.runs):
         for work, record in zip(sides, records, strict=True):
+            if not run:
+                release_free_memory()
             record.seconds.append(bench.time(work if run else partial(watch, work, record)))
         if sum(sum(record.seconds) for record in records) > _PATIENCE:
             break
-    return records
+    return [Record(record.peak, record.seconds[1:] or record.seconds) for record in records]
 
 
 def rows(bench: Bench) -> Iterator[Row]:

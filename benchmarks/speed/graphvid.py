@@ -28,7 +28,7 @@ from .scenes import chained_scene
 
 _SIZES = {
     "full": (28, ClipFormat()),
-    "short": (1, ClipFormat()),
+    "short": (1, ClipFormat(frames=33)),
     "tiny": (2, ClipFormat(width=96, height=64, frames=17)),
 }
 _CFG = 3.0

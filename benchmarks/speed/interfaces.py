@@ -1,6 +1,8 @@
 """Calls a feature as its users do, by route or by command, and watches the memory that the system gives it."""
 
 import asyncio
+import ctypes
+import platform
 import subprocess
 import sys
 import tempfile
@@ -38,6 +40,12 @@ def command(name: str, *arguments: object) -> Work:
         return Finished(peak)
 
     return run
+
+
+def release_free_memory() -> None:
+    """glibc keeps what an earlier job freed, and a job that fits in that would seem to need nothing."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def resident_peak(work: Work) -> int:

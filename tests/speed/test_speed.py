@@ -67,6 +67,7 @@ def test_the_gauges_see_what_is_held_at_once():
             torch.ones(2**22).add(1)
 
     assert measuring.tensor_peak(work) == pytest.approx(2**25, abs=1024)
+    features.release_free_memory()
     assert features.resident_peak(lambda: torch.ones(2**25)) == pytest.approx(2**27, rel=0.1)
 
 
