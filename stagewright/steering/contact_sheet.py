@@ -22,8 +22,8 @@ def contact_sheet(verdict: Verdict, takes: Sequence[Tensor], names: Sequence[str
     columns = np.unique(np.linspace(0, frames - 1, _COLUMNS).round().astype(int))
     step = max(max(width, height) // _SIDE, 1)
     size = np.maximum(np.array([width, height]) * _SIDE // max(width, height), 1)
-    row_height = max(size[1], _LINE * (1 + min(len(verdict.labels), _LISTED))) + 4
-    left = len(columns) * (size[0] + 2) + 6
+    row_height = max(int(size[1]), _LINE * (1 + min(len(verdict.labels), _LISTED))) + 4
+    left = len(columns) * (int(size[0]) + 2) + 6
     sheet = Image.new("RGB", (left + 2 * _SIDE, len(takes) * row_height), STAGE_COLOUR)
     pen, font, scores = ImageDraw.Draw(sheet), ImageFont.load_default(_LINE - 2), verdict.scores
     for row, take in enumerate(np.argsort(-scores, kind="stable")):
@@ -31,7 +31,7 @@ def contact_sheet(verdict: Verdict, takes: Sequence[Tensor], names: Sequence[str
         for column, frame in enumerate(columns):
             pixels = (takes[take][frame, ::step, ::step, :3].float().clamp(0, 1) * 255).byte().cpu().numpy()
             small = Image.fromarray(pixels).resize(tuple(size), Image.Resampling.BILINEAR)
-            for item in np.flatnonzero(verdict.due[:, frame]):
+            for item in np.flatnonzero(verdict.due[:, frame]).tolist():
                 _outline(small, verdict.targets[item, frame], object_colour(item), 2)
                 if verdict.found[take, item, frame]:
                     _outline(small, verdict.boxes[take, item, frame], "white", 1)

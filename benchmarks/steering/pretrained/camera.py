@@ -72,8 +72,9 @@ class Camera:
 
 
 def sandbox_camera() -> Camera:
-    settings = Settings(**SIZE, steps=SAMPLING["steps"], cfg=SAMPLING["cfg"], fps=8)
-    return Camera(*run_node("StagewrightSandboxLoader").args, settings)
+    sampling: dict[str, Any] = SAMPLING
+    model, clip, vae = run_node("StagewrightSandboxLoader").args
+    return Camera(model, clip, vae, Settings(**SIZE, steps=sampling["steps"], cfg=sampling["cfg"], fps=8))
 
 
 def load_camera(checkpoint: Path, text_encoder: Path | None, vae_file: Path | None) -> Camera:
