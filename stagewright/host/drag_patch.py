@@ -1,6 +1,7 @@
 """Hooks a dragged clip into a sampling run."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -64,8 +65,17 @@ class _Guides:
             frames = dragged(
                 self.collage, (grid.frames - 1) * grid.stride + 1, grid.height * zoom, grid.width * zoom, self.blur
             )
+            self._warn_of_two_crops(grid)
             self.last = size, encode_guide(cancellable(frames), grid, zoom, self._encode)
         return self.last[1]
+
+    def _warn_of_two_crops(self, grid: LatentGrid) -> None:
+        height, width = self.collage.picture.shape[:2]
+        if grid.scene.aspect is None and not math.isclose(width / height, grid.width / grid.height, rel_tol=0.05):
+            logging.warning(
+                f"{NODE} crops the boxes with the picture, but other patches stretch them to the video. Wire the "
+                "picture to Scene Graph Builder too."
+            )
 
     def _encode(self, clip: Tensor) -> Tensor:
         return self.format.process_in(self.vae.encode(clip).float())
@@ -81,8 +91,8 @@ class _DragHooks:
         elif run.sigmas and run.noise.any():
             raise StagewrightError(
                 f"The sampler starts at noise level {run.sigmas[0]:.3f}, and {NODE} acts only above "
-                f"{windows.objects_above:.3f}, so the video is not steered. Set denoise to 1 and start at step 0. If this "
-                f"sampler refines a finished video, give it the model from before {NODE}."
+                f"{windows.objects_above:.3f}, so the video is not steered. Set denoise to 1 and start at step 0. "
+                f"If this sampler refines a finished video, give it the model from before {NODE}."
             )
         elif guides.last is None:
             logging.warning(f"{NODE} does nothing in this later stage. It belongs on the first sampler's model.")

@@ -142,6 +142,12 @@ def test_two_stages_equal_one_run_wherever_they_meet(caplog):
     assert not encoded
 
 
+def test_a_scene_that_does_not_know_the_pictures_shape_is_warned_of(rig, caplog):
+    for each, warned in [(scene(), False), (scene_of(OBJECTS), True)]:
+        rig.sample(drag(rig, scene=each)[0], rig.encode("a dog"), steps=1)
+        assert ("Scene Graph Builder" in caplog.text) == warned
+
+
 def test_a_run_that_cannot_be_steered_is_refused(rig):
     error, model, positive = pack_module("stagewright.errors").StagewrightError, drag(rig)[0], rig.encode("a dog")
     with pytest.raises(error, match="Set denoise to 1"):

@@ -162,6 +162,16 @@ def test_a_mask_decides_where_colours_cannot_and_brings_what_overhangs_the_box()
     assert np.array_equal(last_frame(collage).mask > 0.5, np.roll(disc(box) | tail, 50, axis=1))
 
 
+def test_blur_hides_the_pose_and_keeps_the_outline_and_mean_colour():
+    box = (20, 20, 60, 60)
+    image = picture((box, RED), ((25, 25, 45, 45), BLUE))
+    collage = cut_up(scene_of(item("wheel", box, (70, 20, 110, 60))), image, as_masks(disc(box)))
+    sharp, soft = last_frame(collage), last_frame(collage, blur=1)
+    inside = sharp.mask > 0.5
+    assert np.array_equal(soft.colours[~inside], sharp.colours[~inside])
+    assert abs(soft.colours[inside] - sharp.colours[inside].mean(0)).max() < 15
+
+
 def test_a_wired_background_fills_the_holes():
     box = (20, 20, 50, 50)
     plate = torch.tensor(GREEN).expand(30, 45, 3) / 255
