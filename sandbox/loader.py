@@ -23,7 +23,8 @@ TUNING = {
     "contrast_limit": 3.0,
     "carry_above": 0.65,
     "carry_blend": 1.0,
-    "carry_gain": 1.15,
+    "carry_gain": 4.0,
+    "carry_full": 0.6,
     "carry_bins": 3,
 }
 

@@ -1,7 +1,7 @@
 """Carry: noise flow applied to the predicted video, where a flow model does respond.
 
 Each object's coarse look is averaged over its boxes in all frames and blended back along its path, so an object that
-has formed in some frames is carried into the rest.
+has formed in some frames is carried into the rest. A look that is still faint is strengthened, and a full one is not.
 """
 
 import numpy as np
@@ -11,28 +11,43 @@ from torch import Tensor
 from .grid import LatentGrid
 from .tuning import Tuning
 
+_WEIGHTS_AT_ONCE = 2**23  # objects go in batches: few kernel launches, and at most this many numbers at a time
+
 
 class Carry:
     """Built once a run. `free` [B or 1, 1, T, H, W] is False on conditioned cells, which are read but not written."""
 
     def __init__(self, grid: LatentGrid, free: Tensor, tuning: Tuning) -> None:
-        self.free, self.above, self.blend, self.gain = free, tuning.carry_above, tuning.carry_blend, tuning.carry_gain
-        self.cells = torch.from_numpy(grid.unhidden(grid.cells())).to(free.device)
-        self.rows = _bin_weights(grid.boxes[..., 1::2], grid.height, tuning.carry_bins).to(free.device)
-        self.columns = _bin_weights(grid.boxes[..., 0::2], grid.width, tuning.carry_bins).to(free.device)
-        self.share = 1 / self.cells.sum(0).clamp(min=1)
+        self.tuning, self.above = tuning, tuning.carry_above
+        cells = torch.from_numpy(grid.unhidden(grid.cells())).to(free.device)
+        rows = _bin_weights(grid.boxes[..., 1::2], grid.height, tuning.carry_bins).to(free.device)
+        columns = _bin_weights(grid.boxes[..., 0::2], grid.width, tuning.carry_bins).to(free.device)
+        at_once = max(1, _WEIGHTS_AT_ONCE // (cells[0].numel() * tuning.carry_bins**2))
+        batches = (part.transpose(0, 1).split(at_once, dim=1) for part in (cells, rows, columns))
+        self.batches = list(zip(*batches, strict=True))
+        self.blend = tuning.carry_blend * free / cells.sum(0).clamp(min=1)
 
     def __call__(self, clean: Tensor) -> Tensor:
         """[B, C, T, H, W] -> the same."""
-        figure = clean - clean.flatten(3).median(-1).values[..., None, None]
-        change = torch.zeros_like(clean)
-        for cells, rows, columns in zip(self.cells, self.rows, self.columns, strict=True):
-            area = rows @ cells.float() @ columns.mT  # [T, P, P]
-            total = rows @ (figure * cells) @ columns.mT  # [B, C, T, P, P]
-            mean_look = total.sum(2, keepdim=True) / area.sum(0).clamp(min=1e-6)
-            wanted = self.gain * mean_look - total / area.clamp(min=1e-6)
-            change.addcmul_(rows.mT @ wanted @ columns, cells)
-        return torch.where(self.free, torch.addcmul(clean, change, self.share, value=self.blend), clean)
+        figure = clean.flatten(0, 1).flatten(2).transpose(0, 1)  # [T, B C, H W]
+        figure = figure - figure.median(-1, keepdim=True).values
+        change = figure.new_zeros(figure.shape)
+        for cells, rows, columns in self.batches:
+            weights = rows[..., None, :, None] * cells[:, :, None, None] * columns[:, :, None, :, None]
+            weights = weights.flatten(4).flatten(1, 3)  # [T, N P P, H W], for P bins a side
+            area = weights.sum(2)[:, None]
+            total = figure @ weights.mT  # [T, B C, N P P]
+            look = total.sum(0) / area.sum(0).clamp(min=1e-6)
+            by_object = len(clean), clean.shape[1], cells.shape[1], -1
+            look = self._strengthened(look.view(by_object), area.sum(0).view(by_object[2:])).view(look.shape)
+            change.baddbmm_(look - total / area.clamp(min=1e-6), weights)
+        return torch.addcmul(clean, change.transpose(0, 1).view(clean.shape), self.blend)
+
+    def _strengthened(self, look: Tensor, area: Tensor) -> Tensor:
+        """`look` [B, C, N, P P] and `area` [N, P P] -> each look, raised towards a full one's root mean square."""
+        share = area / area.sum(1, keepdim=True).clamp(min=1e-6)
+        appeared = (look.square().mean(1, keepdim=True) * share).sum(3, keepdim=True).sqrt() / self.tuning.carry_full
+        return look * appeared.reciprocal().clamp(1, self.tuning.carry_gain)
 
 
 def _bin_weights(edges: np.ndarray, size: int, bins: int) -> Tensor:

@@ -15,8 +15,9 @@ class Tuning:
     contrast_limit: float  # the most that contrast may lengthen a token's attention output, as a factor
     carry_above: float
     carry_blend: float  # the share of the way that a box moves towards the object's mean look at each step
-    carry_gain: float  # on that look's difference from the frame's median
+    carry_gain: float  # the most that a faint look's difference from the frame's median is multiplied by
     carry_bins: int  # the look has this many bins a side, so finer detail, such as a pose, is left alone
+    carry_full: float = 1.0  # that difference's root mean square, in the latent, once an object has fully appeared
     drag_above: float = 0.979  # the whole frame follows the dragged clip; both are Time-to-Move's values for Wan
     hold_above: float = 0.949  # the objects still follow it
 
@@ -33,4 +34,5 @@ class Tuning:
             contrast_above=window(self.contrast_above),
             contrast=self.contrast * strength,
             carry_blend=min(self.carry_blend * strength, 1),
+            carry_gain=self.carry_gain**strength,
         )

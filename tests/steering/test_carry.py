@@ -7,8 +7,8 @@ from stagewright.steering.grid import LatentGrid
 from stagewright.steering.tuning import Tuning
 
 
-def carry(grid, clean, blend=1.0, gain=1.0, free=None):
-    tuning = Tuning(0, 0, 0, 0, 1, carry_above=0, carry_blend=blend, carry_gain=gain, carry_bins=2)
+def carry(grid, clean, blend=1.0, gain=1.0, full=10.0, free=None):
+    tuning = Tuning(0, 0, 0, 0, 1, carry_above=0, carry_blend=blend, carry_gain=gain, carry_bins=2, carry_full=full)
     return Carry(grid, torch.ones_like(clean[:, :1], dtype=torch.bool) if free is None else free, tuning)(clean)
 
 
@@ -23,6 +23,26 @@ def test_an_object_missing_from_one_frame_is_carried_into_it(grid):
     torch.testing.assert_close(carry(grid, clean), 0.2 + 0.75 * cells)
     torch.testing.assert_close(carry(grid, clean, gain=2), 0.2 + 1.5 * cells)
     torch.testing.assert_close(carry(grid, clean, blend=0.5), (clean + 0.2 + 0.75 * cells) / 2)
+
+
+def test_only_a_faint_object_is_strengthened_and_each_video_by_itself():
+    two = LatentGrid(scene_of([(0, 0, 0.25, 0.25)] * 2, [(0.5, 0.5, 0.75, 0.75)] * 2), 2, 16, 16, 1)
+    cells = torch.from_numpy(two.cells()).float()
+
+    def videos(*looks):
+        return torch.einsum("bn,nthw->bthw", torch.tensor(looks), cells)[:, None].repeat(1, 3, 1, 1, 1)
+
+    carried = carry(two, videos([0.1, -0.4], [0.9, 0.0]), gain=4, full=0.6)
+    torch.testing.assert_close(carried, videos([0.4, -0.6], [0.9, 0.0]))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_objects_give_the_same_one_at_a_time_as_together(seed, monkeypatch):
+    grid = random_grid(seed)
+    clean = torch.randn(2, 3, grid.frames, grid.height, grid.width, generator=torch.Generator().manual_seed(seed))
+    together = carry(grid, clean, gain=3, full=0.5)
+    monkeypatch.setattr("stagewright.steering.carry._WEIGHTS_AT_ONCE", 1)
+    torch.testing.assert_close(carry(grid, clean, gain=3, full=0.5), together)
 
 
 def test_a_changing_pose_of_fine_detail_survives(grid):
