@@ -131,14 +131,14 @@ def _grabcut(picture: np.ndarray, labels: np.ndarray) -> np.ndarray:
     scale = (np.clip(labels.size, *_GRABCUT_AREAS) / labels.size) ** 0.5
     size = [max(round(side * scale), 1) for side in labels.shape[::-1]]
     small = cv2.resize(labels.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
-    if not 0 < np.count_nonzero(small & 1) < small.size:  # the figure's labels are the odd ones
+    if not 0 < np.count_nonzero(small % 2) < small.size:  # the figure's labels are the odd ones
         return np.zeros(labels.shape, bool)
     cv2.setRNGSeed(0)  # its colour models start from k-means
     models = np.zeros((1, 65)), np.zeros((1, 65))
     colours = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     # One round: each further one eats into the object, and a part left behind does more harm than a fringe of ground.
     cv2.grabCut(colours, small, (0, 0, 0, 0), *models, 1, cv2.GC_INIT_WITH_MASK)
-    return cv2.resize((small & 1).astype(np.float32), labels.shape[::-1]) > 0.5
+    return cv2.resize((small % 2).astype(np.float32), labels.shape[::-1]) > 0.5
 
 
 def _main_parts(figure: np.ndarray) -> np.ndarray:
