@@ -72,8 +72,8 @@ def ltx2(dtype: torch.dtype = torch.float32, **sizes: Any) -> Any:
     tiny = {"num_attention_heads": 2, "attention_head_dim": 16, "cross_attention_dim": 32, "num_layers": 2}
     tiny |= {"audio_num_attention_heads": 2, "audio_attention_head_dim": 8, "audio_cross_attention_dim": 16}
     tiny |= {"connector_num_attention_heads": 2, "connector_attention_head_dim": TEXT_WIDTH // 2}
-    tiny |= {"connector_num_layers": 1, "caption_channels": TEXT_WIDTH, "rope_type": "split"}
-    return diffusion_model("LTXAV", dtype, **{**tiny, **sizes})
+    tiny |= {"connector_num_layers": 1, "caption_channels": TEXT_WIDTH}
+    return diffusion_model("LTXAV", dtype, rope_type="split", **{**tiny, **sizes})
 
 
 # The real model has depth=20 double blocks and depth_single_blocks=40. The text encoder's width reaches neither.

@@ -39,8 +39,8 @@ class JointAttention:
 
         def call(queries: np.ndarray, counts: np.ndarray, scale: np.ndarray | None = None) -> _Call:
             keys = np.repeat(np.arange(self.text_length), counts * attended)
-            positions = (torch.from_numpy(each).to(like.device) for each in (queries, keys))
-            return _Call(*positions, None if scale is None else like.new_tensor(scale[keys, None]))
+            asked, text_keys = (torch.from_numpy(each).to(like.device) for each in (queries, keys))
+            return _Call(asked, text_keys, None if scale is None else like.new_tensor(scale[keys, None]))
 
         any_word = words.sum(0) > 0
         self.unsteered = call(np.arange(start), np.ones_like(any_word))
@@ -64,14 +64,18 @@ class JointAttention:
             if call.value_scale is not None:
                 text_values.mul_(call.value_scale)
             values[..., first : self.room, :] = text_values
-            return kernel(q.index_select(-2, call.queries), keys[..., first:, :], values[..., first:, :])
+            return kernel(q.index_select(-2, call.queries), keys[..., first:, :], values[..., first:, :]).to(q.dtype)
 
+        # The largest call comes before the output is made, which keeps the peak of memory lower.
+        outside = self.whole_video if contrast else self.outside
+        background = answer(outside) if len(outside.queries) else None
         out = q.new_empty(len(q), q.shape[-2], q[0].numel() // q.shape[-2])
-        for call in (self.unsteered, self.whole_video if contrast else self.outside):
-            if len(call.queries):
-                out.index_copy_(1, call.queries, answer(call).to(out.dtype))
+        if background is not None:
+            out.index_copy_(1, outside.queries, background)
+        del background
+        out.index_copy_(1, self.unsteered.queries, answer(self.unsteered))
         for call in self.groups:
-            routed = answer(call).to(out.dtype)
+            routed = answer(call)
             out.index_copy_(1, call.queries, contrast(routed, out[:, call.queries]) if contrast else routed)
         return out
 

@@ -94,6 +94,7 @@ class Oracle:
         if self.is_unet:
             return self.frame_factors(cells.flatten(1), keys).unflatten(0, (self.frames, 1, -1))
         prompt_at, video_at = self.joint_layout(cells.shape[2]) if self.is_joint else (0, 0)
+        video_at += cells.shape[2] * ("reference_latent" in self.extra)
         length = self.words.shape[1] if self.kind == "LTXAV" else self.text_length  # its registers are no words
         depth = getattr(self.rig.model.model.diffusion_model, "patch_size_t", None) or 1
         alpha = torch.ones(queries, keys)

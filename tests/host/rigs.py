@@ -92,12 +92,15 @@ class Rig:
 class Pooling:
     """Has the geometry of a VAE that comes in one size only, of hundreds of millions of weights."""
 
-    channels: int
+    latent_channels: int
     pixels: int
+
+    def spacial_compression_encode(self):
+        return self.pixels
 
     def encode(self, frames):
         cells = torch.nn.functional.avg_pool2d(frames[::4].movedim(-1, 1), self.pixels)
-        return 8 * cells.repeat(1, self.channels, 1, 1)[:, : self.channels].movedim(0, 1)[None] - 4
+        return 8 * cells[:, torch.arange(self.latent_channels) % 3].movedim(0, 1)[None] - 4
 
 
 def video_size(shape, pixels, stride=4):
@@ -155,6 +158,17 @@ def wan_ati(positive, negative, shape):
     tracks = json.dumps([[{"x": 8 + step / 4, "y": 20} for step in range(121)]])
     inputs = {"positive": positive, "negative": negative, "vae": Pooling(16, 8), "start_image": portrait()}
     return run_node("WanTrackToVideo", tracks=tracks, **inputs, **video_size(shape, 8)).args
+
+
+def wan_reference(positive, negative, shape):
+    inputs = {"positive": positive, "negative": negative, "vae": Pooling(16, 8), **video_size(shape, 8)}
+    return run_node("Wan22FunControlToVideo", ref_image=portrait(), **inputs).args
+
+
+def wan_phantom(positive, negative, shape):
+    inputs = {"positive": positive, "negative": negative, "vae": Pooling(16, 8), **video_size(shape, 8)}
+    positive, negative, _, latent = run_node("WanPhantomSubjectToVideo", images=portrait(), **inputs).args
+    return positive, negative, latent
 
 
 def vace(reference=False, first_frame=False):
@@ -260,6 +274,8 @@ def build(name):
         ),
         "wan move": lambda: Rig(models.wan("WAN21_I2V"), models.wan_clip(), even, wan_move),
         "wan ati": lambda: Rig(models.wan("WAN21_I2V"), models.wan_clip(), even, wan_ati),
+        "wan reference": lambda: Rig(models.wan(in_dim=52, in_dim_ref_conv=16), models.wan_clip(), even, wan_reference),
+        "wan phantom": lambda: Rig(models.wan(), models.wan_clip(), even, wan_phantom),
         "vace": vace_rig,
         "vace first frame": lambda: vace_rig(first_frame=True),
         "vace reference": lambda: vace_rig(reference=True),

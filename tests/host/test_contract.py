@@ -43,7 +43,8 @@ def test_attention_equals_its_dense_oracle(rig, method, cfg):
 @pytest.mark.parametrize(
     "name",
     [
-        *("wan move", "wan ati", "vace", "vace first frame", "ltx-2 silent", "ltx-2 picture"),
+        *("wan move", "wan ati", "wan reference", "wan phantom"),
+        *("vace", "vace first frame", "ltx-2 silent", "ltx-2 picture"),
         *("hunyuan concat", "hunyuan skyreels", "hunyuan reference", "hunyuan 1.5", "minimax reference"),
     ],
 )

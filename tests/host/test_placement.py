@@ -11,6 +11,8 @@ from harness.inprocess import pack_module, run_node
 MOMENT = [{"id": "dog", "label": "brown dog", "visible": [0.7, 0.82], "keys": [{"t": 0, "box": [0.5, 0, 1, 0.5]}]}]
 FRAMES = {
     "wan": [5],
+    "wan reference": [5],
+    "wan phantom": [5],
     "vace first frame": [5],
     "vace reference": [6],
     "vace reference and first frame": [6],
