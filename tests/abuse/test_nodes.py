@@ -23,7 +23,7 @@ def test_every_node_makes_something_of(capped, info, case):
     assert {name: str(error) for name, error in sweep(capped, info, USABLE[case]).items()} == {}
 
 
-@pytest.mark.parametrize("case", ODD)
+@pytest.mark.parametrize("case", [pytest.param(case, marks=[pytest.mark.slow] * ("most" in case)) for case in ODD])
 def test_every_node_works_or_says_why_not(capped, info, case):
     assert unclear(sweep(capped, info, ODD[case])) == {}
 

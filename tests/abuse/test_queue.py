@@ -10,12 +10,12 @@ from abuse.wiring import PATIENCE, takers, workflow
 
 from harness.server import ServerError
 
+FATES = {"runs": 5, "deleted": 1, "cancelled": 3, "wrong": 1}  # in tenths
+
 
 def endure(server, info, count, rng):
-    """Returns how many were cancelled as they ran."""
     names, fates = takers(info), {}
-    for _ in range(count):
-        fate = rng.choices(["runs", "deleted", "cancelled", "wrong"], [5, 1, 3, 1])[0]
+    for fate in rng.sample(list(FATES), count, counts=[count * tenths // 10 for tenths in FATES.values()]):
         scene = "{" if fate == "wrong" else pair(box=(rng.uniform(0, 0.2), 0.4, 0.3, 0.7))
         if fate == "cancelled":  # far too long to end by itself
             prompt = workflow(info, rng.choice(["StagewrightAttention", "StagewrightGraphVidApply"]), scene)
@@ -23,8 +23,7 @@ def endure(server, info, count, rng):
         else:
             prompt = workflow(info, rng.choice(names), scene)
         fates[prompt_id := server.queue(prompt)] = fate
-        if fate == "deleted":
-            server.http.post("/queue", json={"delete": [prompt_id]})
+    server.http.post("/queue", json={"delete": [prompt_id for prompt_id, fate in fates.items() if fate == "deleted"]})
     for prompt_id, fate in fates.items():
         if fate == "runs":
             server.wait(prompt_id, PATIENCE)
@@ -37,7 +36,6 @@ def endure(server, info, count, rng):
                 server.http.post("/interrupt", json={"prompt_id": prompt_id})
             with pytest.raises(ServerError, match="cancelled"):
                 server.wait(prompt_id)
-    return list(fates.values()).count("cancelled")
 
 
 def settled_memory(server, info):
@@ -49,13 +47,13 @@ def settled_memory(server, info):
     return psutil.Process(server.process.pid).memory_info().rss
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [10, pytest.param(200, marks=pytest.mark.slow)])
 def test_the_server_ends_each_as_it_should_and_its_memory_stays_flat(capped, count):
     info, rng = capped.http.get("/object_info").json(), random.Random(0)
     for name in takers(info):  # so that all is imported
         capped.run(workflow(info, name, pair()))
     before = settled_memory(capped, info)
-    assert endure(capped, info, count, rng) > count / 10
+    endure(capped, info, count, rng)
     grown = settled_memory(capped, info) - before
     print(f"{before / 2**20:.0f} MB, and {grown / 2**20:+.0f} MB after {count} workflows")
     assert grown < 100 * 2**20  # one kept text encoder would be 140 MB

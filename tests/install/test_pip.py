@@ -38,6 +38,7 @@ def test_a_wheel_holds_the_library_and_runs_the_commands(environment, clone, tmp
     check_commands(environment)
 
 
+@pytest.mark.slow
 def test_a_git_url_installs_the_commands(environment, repository):
     environment.pip("install", *OFFLINE, f"git+{repository.as_uri()}")
     check_commands(environment)
