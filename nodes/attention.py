@@ -5,6 +5,7 @@ from comfy_api.latest import io, ui
 from ..stagewright.host.attention_patch import patch_reweight, patch_route
 from ..stagewright.host.progress import show_text
 from ..stagewright.host.prompt import encode_prompt
+from ..stagewright.host.separate import BACKGROUND, check_family, encode_separately
 from ..stagewright.scene import Scene
 from .sockets import CATEGORY, SceneSocket
 
@@ -25,14 +26,15 @@ class Attention(io.ComfyNode):
             category=CATEGORY,
             description="Ties each object's words to its box. Wire both outputs to the sampler.",
             inputs=[
-                io.Model.Input("model", tooltip="Wan 2.1 or 2.2, LTX-Video, SD1.5 or SDXL."),
+                io.Model.Input("model", tooltip="Wan, LTX, HunyuanVideo, CogVideoX, MiniMax H3, SD1.5 or SDXL."),
                 io.Clip.Input("clip", tooltip="The model's text encoder. This node encodes the positive prompt."),
                 SceneSocket.Input("scene", tooltip="The objects, their boxes and the prompt."),
                 io.Combo.Input(
                     "method",
-                    options=["default", "MOVi"],
+                    options=["default", "MOVi", "separate prompts"],
                     tooltip="default keeps an object's words inside its box and strengthens them there. "
-                    "MOVi is the paper's re-weighting.",
+                    "MOVi is the paper's re-weighting. separate prompts gives each box its label as a whole prompt, "
+                    "for long descriptions and any language.",
                 ),
                 io.Float.Input(
                     "strength",
@@ -50,6 +52,14 @@ class Attention(io.ComfyNode):
                 ),
                 _paper_scale("own_scale", 2.0, "the object's own"),
                 _paper_scale("rival_scale", 0.0, "other objects'"),
+                io.String.Input(
+                    "background",
+                    default="",
+                    optional=True,
+                    advanced=True,
+                    tooltip="Method separate prompts only: the setting outside the boxes, such as 'a beach at "
+                    "sunset'. Name no object in it.",
+                ),
             ],
             outputs=[
                 io.Model.Output(tooltip="The steered model."),
@@ -69,15 +79,25 @@ class Attention(io.ComfyNode):
         prompt: str | None = None,
         own_scale: float = 2.0,
         rival_scale: float = 0.0,
+        background: str = "",
     ) -> io.NodeOutput:
-        if method == "MOVi":
-            patched = patch_reweight(model, scene, strength, own_scale, rival_scale)
+        text, labels = scene.prompt if prompt is None else prompt, [item.label for item in scene.objects]
+        notes = []
+        if method == "separate prompts":
+            check_family(model)
+            patched = patch_route(model, scene, strength, separately=True)
+            encoded = encode_separately(clip, text, labels, background)
+            if not background.strip():
+                notes.append(f"background is empty, so it is '{BACKGROUND}'. Describe the setting there.")
         else:
-            patched = patch_route(model, scene, strength)
-        encoded = encode_prompt(
-            clip, scene.prompt if prompt is None else prompt, (item.label for item in scene.objects)
-        )
-        report = f"Appended to the prompt: {', '.join(encoded.appended)}" if encoded.appended else ""
+            if method == "MOVi":
+                patched = patch_reweight(model, scene, strength, own_scale, rival_scale)
+            else:
+                patched = patch_route(model, scene, strength)
+            encoded = encode_prompt(clip, text, labels)
+        if encoded.appended:
+            notes.append(f"Appended to the prompt: {', '.join(encoded.appended)}")
+        report = "\n".join(notes)
         if report:
             show_text(report, cls.hidden.unique_id)
         return io.NodeOutput(patched, encoded.conditioning, ui=ui.PreviewText(report))

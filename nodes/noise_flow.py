@@ -25,7 +25,7 @@ class NoiseFlow(io.ComfyNode):
             description="Moves each object's starting noise along its path, and carries its early look with it. "
             "Use it together with Attention Reweight Patch.",
             inputs=[
-                io.Model.Input("model", tooltip="Wan 2.1 or 2.2, LTX-Video, SD1.5 or SDXL."),
+                io.Model.Input("model", tooltip="Wan, LTX, HunyuanVideo, CogVideoX, MiniMax H3, SD1.5 or SDXL."),
                 SceneSocket.Input("scene", tooltip="The objects and their boxes."),
                 io.Combo.Input(
                     "method",

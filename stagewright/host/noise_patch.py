@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import torch
 from comfy.patcher_extension import WrappersMP
 from torch import Tensor
 
@@ -38,11 +37,13 @@ class _NoiseHooks:
         # A later stage, such as Wan 2.2's second, continues from a noisy latent and is given zeros.
         self.pending = bool(run.noise.any())
         self.carry: Carry | None = None
+        self.level: float | None = None
 
     def wrappers(self) -> dict[str, Callable[..., Any]]:
-        return (
-            {WrappersMP.SAMPLER_SAMPLE: self._sample, WrappersMP.PREDICT_NOISE: self._predict} if self.pending else {}
-        )
+        if not self.pending:
+            return {}
+        carrying = {WrappersMP.APPLY_MODEL: self._note_level, WrappersMP.PREDICT_NOISE: self._predict}
+        return {WrappersMP.SAMPLER_SAMPLE: self._sample, **(carrying if self.settings.tuning else {})}
 
     def check_fired(self) -> None:
         if self.pending:
@@ -50,9 +51,6 @@ class _NoiseHooks:
                 f"{NODE} never saw the sampler's noise, so the video is not steered. A custom sampler or guider "
                 "skips ComfyUI's hooks: use a stock one."
             )
-
-    def _timeline(self, latent: Tensor) -> Tensor:
-        return self.run.family.as_video(latent)[:, :, : self.run.grid.frames]
 
     def _sample(
         self,
@@ -68,29 +66,22 @@ class _NoiseHooks:
     ) -> Tensor:
         self.pending = False
         settings, noise = self.settings, noise.clone()
-        video = self._timeline(noise)
+        video = self.run.timeline(noise)
         keep_variance = settings.tuning is not None
         video.copy_(reinitialise(video.cpu(), self.run.grid, settings.low_pass, settings.strength, keep_variance))
         if settings.tuning:
-            self.carry = Carry(self.run.grid, self._free_cells(video, mask), settings.tuning)
+            self.carry = Carry(self.run.grid, self.run.free_cells(video, mask), settings.tuning)
         return executor(guider, sigmas, extra, callback, noise, latent, mask, *args)
 
-    def _free_cells(self, video: Tensor, denoise_mask: Tensor | None) -> Tensor:
-        """[B, 1, T, H, W] bool. LTX and Wan 5B hold a picture by a denoise mask; Wan 14B marks its frames instead."""
-        free = torch.ones_like(video[:, :1], dtype=torch.bool)
-        if denoise_mask is not None:
-            free &= self._timeline(denoise_mask)[:, :1] == 1
-        for cond in self.run.conds:
-            if (marks := cond.get("concat_mask")) is not None and marks.ndim == 5:
-                unmarked = marks.amin((0, 1, 3, 4))[: free.shape[2]].to(free.device) == 1
-                free[:, :, : len(unmarked)] &= unmarked[:, None, None]
-        return free
+    def _note_level(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        # Reading sigma waits for the GPU. Here that is nearly free, since the models begin with a wait of their own.
+        self.level = self.run.level(float(sigma[0]))
+        return executor(x, sigma, *args, **kwargs)
 
     def _predict(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        # Read before the forward pass is queued: after it, reading sigma would wait for the GPU.
-        level = self.run.family.noise_level(float(sigma[0]))
+        self.level = None  # another pack may answer without calling the model
         clean = executor(x, sigma, *args, **kwargs)
-        if self.carry and level > self.carry.above:
+        if self.carry and (self.level or self.run.level(float(sigma[0]))) > self.carry.above:
             clean = clean.clone()
-            self._timeline(clean).copy_(self.carry(self._timeline(clean)))
+            self.run.timeline(clean).copy_(self.carry(self.run.timeline(clean)))
         return clean

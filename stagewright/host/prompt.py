@@ -4,16 +4,28 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from torch import Tensor
+
 from .labels import LabelledPrompt, find_labels
 
 WORDS_KEY = "stagewright_words"
+
+
+@dataclass(frozen=True, eq=False)
+class Appendix:
+    """Texts that were encoded apart, end to end. They follow the prompt in a steered step."""
+
+    vectors: Tensor  # [E, D]
+    counts: np.ndarray  # [E]: how many equal tokens each stands for
 
 
 @dataclass(frozen=True)
 class PromptWords:
     """A class and not a dict, because ComfyUI merges and slices the dicts that it finds on a conditioning."""
 
-    positions: Mapping[str, tuple[int, ...]]  # by subject
+    positions: Mapping[str, tuple[int, ...]]  # by subject; in the appendix, if there is one
+    appendix: Appendix | None = None
 
 
 @dataclass(frozen=True)

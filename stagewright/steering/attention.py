@@ -56,7 +56,7 @@ class Reweight:
 class Separate:
     """Texts encoded apart follow the prompt. A box reads its object's text, and the rest reads the background's."""
 
-    prompt_length: int
+    prompt_length: int = 0
 
     def outside(self, any_word: np.ndarray) -> np.ndarray:
         return ~any_word & (np.arange(len(any_word)) >= self.prompt_length)

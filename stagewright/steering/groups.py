@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,15 @@ def merge_twins(cells: np.ndarray, subjects: Sequence[str]) -> dict[str, np.ndar
     for name, own in zip(subjects, cells, strict=True):
         merged[name] = merged[name] | own if name in merged else own
     return merged
+
+
+def key_counts(context: Tensor, first: int = 0) -> np.ndarray:
+    """[B, L, D] -> [L]. Where the text ends in equal tokens, from `first` on, one counts for all and the rest for 0."""
+    differs = (context != context[:, -1:]).any(2).any(0).cpu().numpy()
+    start = max(first, np.flatnonzero(differs).max(initial=-1) + 1)
+    counts = (np.arange(len(differs)) < start).astype(np.int64)
+    counts[start : start + 1] = len(differs) - start
+    return counts
 
 
 def query_groups(covers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -89,11 +89,12 @@ def test_every_stock_kernel_agrees(name, backend):
     assert relative_error(rig.sample(other, positive), rig.sample(model, positive)) < 1e-3
 
 
-def test_a_unet_patch_that_replaces_the_text_attention_is_steered_too():
+@pytest.mark.parametrize("method", ["default", "separate prompts"])
+def test_a_unet_patch_that_replaces_the_text_attention_is_steered_too(method):
     from comfy.ldm.modules.attention import optimized_attention
 
     rig = build("sd15")
-    model, positive = rig.steer()
+    model, positive = rig.steer(method=method)
     replaced = model.clone()
     replaced.set_model_attn2_replace(lambda q, k, v, extra: optimized_attention(q, k, v, extra["n_heads"]), "middle", 0)
     assert relative_error(rig.sample(replaced, positive), rig.sample(model, positive)) < 1e-3
@@ -145,6 +146,7 @@ def test_every_widget_changes_the_video(rig):
     for node, base, changes in (
         ("StagewrightAttention", {}, {"strength": 0.5, "prompt": "a red ball and a brown dog", "method": "MOVi"}),
         ("StagewrightAttention", {"method": "MOVi"}, {"strength": 0.5, "own_scale": -2, "rival_scale": -1}),
+        ("StagewrightAttention", {"method": "separate prompts"}, {"strength": 0.5, "background": "a green field"}),
         (
             "StagewrightNoiseFlow",
             {},
