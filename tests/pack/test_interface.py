@@ -9,7 +9,6 @@ RELEASED = {
     "StagewrightSceneBuilder": ("scene_json image plan detections", "STAGEWRIGHT_SCENE"),
     "StagewrightImport": ("text width height labels tracks", "STAGEWRIGHT_SCENE"),
     "StagewrightPreview": ("scene width height length fps images", "IMAGE"),
-    "StagewrightAttention": ("model clip scene method strength prompt own_scale rival_scale", "MODEL CONDITIONING"),
     "StagewrightNoiseFlow": ("model scene method strength cutoff_space cutoff_time filter_order", "MODEL"),
     "StagewrightGraphVidSampler": (
         "model clip vae image scene adapter seed steps cfg sampler_name width height length frame_rate strength "
@@ -40,6 +39,10 @@ RELEASED = {
     "StagewrightDrag": (
         "model vae image scene strength masks background output_width output_height output_length",
         "MODEL IMAGE MASK",
+    ),
+    "StagewrightAttention": (
+        "model clip scene method strength prompt own_scale rival_scale background",
+        "MODEL CONDITIONING",
     ),
     "StagewrightSandboxLoader": ("", "MODEL CLIP VAE"),
     "StagewrightSandboxLtxLoader": ("", "MODEL CLIP VAE"),
