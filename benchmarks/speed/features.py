@@ -22,6 +22,7 @@ from .measuring import Bench, Record, Row, Work, row
 from .models import wired
 from .scenes import chained_scene, crossing_scene
 
+_LLM = "smollm2-360m"  # the default is a download of 3.4 GB
 _PATIENCE = 2.0  # seconds, after which a job is not run again
 
 
@@ -142,8 +143,8 @@ FEATURES: dict[str, tuple[Callable[[Shot], Work], dict[str, tuple[int, int]]]] =
     "drag/node": (_drag, _BOTH),
     "take/node": (_pick_take, _BOTH),
     "plan/reply": (_plan_from_reply, _CROWD),
-    "plan/node": (lambda shot: _node("Director", prompt=shot.prompt), _CROWD),
-    "plan/command": (lambda shot: command("plan", shot.prompt), _CROWD),
+    "plan/node": (lambda shot: _node("Director", prompt=shot.prompt, llm=_LLM), _CROWD),
+    "plan/command": (lambda shot: command("plan", shot.prompt, "--llm", _LLM), _CROWD),
     "dataset/command": (_dataset, {"10-videos": (30, 1)}),
 }
 # Where ComfyUI's own nodes do the same job.
