@@ -7,7 +7,7 @@ import json
 import sys
 from typing import Any
 
-NAMES = ("steering", "speed", "director", "motion", "editor", "graphvid")
+NAMES = ("steering", "speed", "director", "motion", "editor", "graphvid", "drag")
 
 
 def format_table(rows: list[dict[str, Any]]) -> str:

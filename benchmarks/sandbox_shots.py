@@ -135,12 +135,12 @@ class Studio:
         """As `film`, starting from the first frame of the world's own render."""
         latent = run_node("Wan22ImageToVideoLatent", vae=self.vae, start_image=true_frames(shot)[:1], **SIZE)[0]
         if drag is not None:
-            model = self._drag(shot, model, drag)[0]
+            model = self._drag(shot, model, {**drag, "output_length": 1})[0]
         return self.film(shot, attention, noise, model, latent_image=latent, **sampling)
 
     def paste(self, shot: Shot) -> np.ndarray:
         """The dragged clip, with no model."""
-        return codec.shrink(self._drag(shot, None, {})[1]).numpy()
+        return codec.shrink(self._drag(shot, None, {"output_length": world.FRAMES})[1]).numpy()
 
     def _drag(self, shot: Shot, model: Any, widgets: Mapping[str, Any]) -> Any:
         inputs = {"vae": self.vae, "image": true_frames(shot)[:1], "scene": self._scene(shot), **widgets}

@@ -26,6 +26,9 @@ TUNING = {
     "carry_gain": 4.0,
     "carry_full": 0.6,
     "carry_bins": 3,
+    "drag_above": 0.78,
+    "hold_above": 0.78,
+    "drag_blur": 1.0,
 }
 
 

@@ -30,7 +30,7 @@ def patch_drag(model: Any, vae: Any, collage: Collage, strength: float) -> Any:
             f"model is {family.name}, which {NODE} cannot steer. Load Wan or LTX-Video, or use Attention Reweight "
             "Patch alone."
         )
-    guides = _Guides(collage, vae, model.get_model_object("latent_format"), getattr(tuning, "drag_blur", 0.0))
+    guides = _Guides(collage, vae, model.get_model_object("latent_format"), tuning.drag_blur)
     windows = Windows.of(tuning, strength)
     return patch_model(model, NODE, collage.scene, (lambda run: _DragHooks(guides, windows, run)) if strength else None)
 

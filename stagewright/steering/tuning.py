@@ -20,6 +20,7 @@ class Tuning:
     carry_full: float = 1.0  # that difference's root mean square, in the latent, once an object has fully appeared
     drag_above: float = 0.979  # the whole frame follows the dragged clip; both are Time-to-Move's values for Wan
     hold_above: float = 0.949  # the objects still follow it
+    drag_blur: float = 0.0  # of each cut-out's inside, which leaves its pose to the model
 
     def at_strength(self, strength: float) -> "Tuning":
         """Exclusion only works when it is total, so below 1 a strength also shortens the windows."""
