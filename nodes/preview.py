@@ -6,6 +6,7 @@ from comfy_api.latest import io, ui
 from PIL import Image
 from torch import Tensor
 
+from ..stagewright.director.progress import wait_for
 from ..stagewright.errors import StagewrightError
 from ..stagewright.preview import STAGE_COLOUR, draw_plan
 from ..stagewright.scene import Scene, solve
@@ -62,8 +63,9 @@ class Preview(io.ComfyNode):
             progress.update(1)
         # A thumbnail, because encoding the animation at full size would take longer than drawing it.
         step = -(-max(width, height) // 1024)
-        shown = ui.ImageSaveHelper.save_animated_webp(
-            frames[:, ::step, ::step], "stagewright_preview", io.FolderType.temp, None, fps, False, 85, 0
+        animation = frames[:, ::step, ::step], "stagewright_preview", io.FolderType.temp, None, fps, False, 85, 0
+        shown = wait_for(
+            lambda: ui.ImageSaveHelper.save_animated_webp(*animation), throw_exception_if_processing_interrupted
         )
         return io.NodeOutput(frames, ui=ui.SavedImages([shown], is_animated=length > 1))
 

@@ -1,7 +1,6 @@
 """ComfyUI as a library, for the commands that need its models and no server."""
 
 import importlib
-import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -10,8 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ..errors import StagewrightError
-
-_PACK = Path(__file__).resolve().parents[2]
+from .location import find_comfyui
 
 
 class Models(NamedTuple):
@@ -24,12 +22,9 @@ def start_comfyui(folder: Path | None, cpu: bool) -> None:
     """Makes `comfy` importable: from `folder`, COMFYUI_PATH, the ComfyUI that the pack sits in, or the demo's."""
     if "comfy.model_management" in sys.modules:
         return
-    chosen = folder or os.environ.get("COMFYUI_PATH")
-    places = [Path(chosen)] if chosen else [_PACK.parent.parent, _PACK / ".comfyui"]
-    found = next((place for place in places if (place / "comfyui_version.py").is_file()), None)
-    if found is None:
-        raise StagewrightError(f"{places[0]} holds no ComfyUI. Give the folder with its main.py as --comfyui.")
-    sys.path.insert(0, str(found.resolve()))  # first, or our nodes/ would shadow ComfyUI's nodes.py
+    if not (found := find_comfyui(folder)).is_dir():
+        raise StagewrightError("This command needs a ComfyUI. Give the folder with its main.py as --comfyui.")
+    sys.path.insert(0, str(found))  # first, or our nodes/ would shadow ComfyUI's nodes.py
     options = importlib.import_module("comfy.cli_args").args
     options.cpu = cpu or not (torch.cuda.is_available() or torch.backends.mps.is_available())
     options.use_pytorch_cross_attention = True

@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import PureWindowsPath
 
@@ -43,6 +45,11 @@ def test_the_source_suits_python_3_10_on_any_system():
 @pytest.mark.parametrize("line", ["import fcntl", "path.open('a')", "open(name)", "Path('/tmp')", "path.read_text()"])
 def test_such_faults_would_be_seen(line):
     assert [fault for node in ast.walk(ast.parse(line)) for fault in faults(node)]
+
+
+def test_the_set_up_scripts_need_only_the_standard_library():
+    script = "from harness.install import comfyui_path; print((comfyui_path() / 'main.py').is_file())"
+    assert subprocess.check_output([sys.executable, "-S", "-c", script], cwd=ROOT).strip() == b"True"
 
 
 def test_every_file_can_be_cloned_on_windows(repository):
