@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 import torch
+from comfy.model_management import sage_attention_enabled
 from comfy.patcher_extension import WrappersMP
 from torch import Tensor
 from torch.nn.functional import pad
@@ -71,7 +72,8 @@ class _AttentionHooks:
         # An idle step runs the stock path, except in a compiled model, which would not notice the hook come and go.
         if not active and not self.compiled:
             return executor(x, t, concat, text, control, options, **extra)
-        reading = Reading(self._window(options), text.shape[1], stock=not self.run.rewired and OVERRIDE not in options)
+        altered = self.run.rewired or OVERRIDE in options or sage_attention_enabled()  # which rounds values to 8 bits
+        reading = Reading(self._window(options), text.shape[1], stock=not altered)
         if active:
             text, extra = _prepare_text(owners, reading, text, extra)
         steer = _ForwardPass(

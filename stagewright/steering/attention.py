@@ -111,13 +111,6 @@ class _Keys:
         return answer.reshape(q.shape).to(q.dtype).contiguous()
 
 
-@dataclass(frozen=True)
-class _Call:
-    keys: _Keys
-    queries: Tensor  # [tiles * queries a tile]
-    unpadded: Tensor  # tiles are padded with repeats: the first place of each query
-
-
 class GroupedAttention:
     """Built once a run for a token grid, then called in every layer."""
 
@@ -133,7 +126,7 @@ class GroupedAttention:
         """`covers` [N, S] and `words` [N, L], both bool, are each subject's video and text tokens. `attended` [L] is
         how often the model attends to each key: never to masked padding, and many times to a key that stands for its
         equals. `fold` needs a kernel that is plain attention. Indices go to the device of `like`."""
-        any_word, outside = words.any(0), np.flatnonzero(~covers.any(0))
+        any_word, outside = words.sum(0) > 0, np.flatnonzero(~covers.any(0))
         counts = method.outside(any_word) * attended
         folding_pays = counts.sum() >= max(_MANY_KEYS, 4 * np.count_nonzero(counts))
         group = partial(_folded_group if fold and folding_pays else _repeated_group, attended)
@@ -143,15 +136,14 @@ class GroupedAttention:
         self.outside_keys = _Keys(group(outside, method.outside(any_word)), like)
         self.outside = _index(outside, like)
         groups = [
-            group(queries, *method.inside(words[subjects].any(0), any_word))
+            group(queries, *method.inside(words[subjects].sum(0) > 0, any_word))
             for subjects, queries in query_groups(covers)
         ]
-        self.calls, inside = [], [outside[:0]]
-        for batch in tile(groups, most_keys=max(self.video_tokens, _KEYS_A_CALL)):
-            distinct, first = np.unique(batch.queries, return_index=True)
-            self.calls.append(_Call(_Keys(batch, like), _index(batch.queries, like), _index(first, like)))
-            inside.append(distinct)
-        self.inside = _index(np.concatenate(inside), like)
+        batches = list(tile(groups, most_keys=max(self.video_tokens, _KEYS_A_CALL)))
+        self.calls = [(_index(batch.queries, like), _Keys(batch, like)) for batch in batches]
+        # Tiles are padded with repeats, so each token takes the first of its answers.
+        asked = np.concatenate([outside[:0], *(batch.queries.ravel() for batch in batches)])
+        self.inside, self.answer_at = (_index(each, like) for each in np.unique(asked, return_index=True))
 
     def __call__(
         self, kernel: Kernel, q: Tensor, k: Tensor, v: Tensor, contrast: Contrast | None = None, start: int = 0
@@ -175,11 +167,8 @@ class GroupedAttention:
         return out
 
     def _inside(self, kernel: Kernel, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        routed = q.new_empty(len(q), len(self.inside), q.shape[2])
-        for call, part in zip(self.calls, routed.split([len(call.unpadded) for call in self.calls], 1), strict=True):
-            answer = call.keys.attend(kernel, _take(q, call.queries), k, v)
-            torch.index_select(answer, 1, call.unpadded, out=part)
-        return routed
+        answers = [keys.attend(kernel, _take(q, queries), k, v) for queries, keys in self.calls]
+        return _take(torch.cat(answers, dim=1) if len(answers) > 1 else answers[0], self.answer_at)
 
 
 def _repeated_group(
