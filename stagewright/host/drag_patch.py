@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import comfy.model_sampling
-import torch
 from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy.patcher_extension import WrappersMP, add_wrapper_with_key
 from torch import Tensor
@@ -107,9 +106,6 @@ class _DragHooks:
                 "skips ComfyUI's hooks: use a stock one."
             )
 
-    def _timeline(self, latent: Tensor) -> Tensor:
-        return self.run.family.as_video(latent)[:, :, : self.run.grid.frames]
-
     def _sample(
         self,
         executor: Any,
@@ -123,7 +119,7 @@ class _DragHooks:
         *args: Any,
     ) -> Tensor:
         self.levels: list[float] = sigmas.tolist()
-        self.drag = Drag(self.guide, self._free_cells(self._timeline(noise), mask), self.windows)
+        self.drag = Drag(self.guide, self.run.free_cells(self.run.timeline(noise), mask), self.windows)
         if not self.drag.steered.any():
             raise StagewrightError(
                 f"The latent's noise mask holds every frame, so {NODE} has nothing to steer. Remove the mask, or "
@@ -133,16 +129,6 @@ class _DragHooks:
         add_wrapper_with_key(WrappersMP.PREDICT_NOISE, NODE, self._predict, guider.model_options, is_model_options=True)
         return executor(guider, sigmas, extra, callback, noise, latent, mask, *args)
 
-    def _free_cells(self, video: Tensor, denoise_mask: Tensor | None) -> Tensor:
-        free = torch.ones_like(video[:, :1], dtype=torch.bool)
-        if denoise_mask is not None:
-            free &= self._timeline(denoise_mask)[:, :1] == 1
-        for cond in self.run.conds:
-            if (marks := cond.get("concat_mask")) is not None and marks.ndim == 5:
-                unmarked = marks.amin((0, 1, 3, 4))[: free.shape[2]].to(free.device) == 1
-                free[:, :, : len(unmarked)] &= unmarked[:, None, None]
-        return free
-
     def _predict(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         level = float(sigma[0])
         if level <= self.windows.objects_above:
@@ -150,5 +136,5 @@ class _DragHooks:
         self.pending = False
         next_level = next((lower for lower in self.levels if lower < level - 1e-6), 0.0)
         clean = executor(x, sigma, *args, **kwargs).clone()
-        self._timeline(clean).copy_(self.drag.blend(self._timeline(clean), level, next_level))
+        self.run.timeline(clean).copy_(self.drag.blend(self.run.timeline(clean), level, next_level))
         return clean

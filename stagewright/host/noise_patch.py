@@ -38,6 +38,7 @@ class _NoiseHooks:
         self.pending = bool(run.noise.any())
         self.carry: Carry | None = None
         self.level: float | None = None
+        self.held: tuple[Tensor, Tensor] | None = None  # the given latent and its denoise mask
 
     def wrappers(self) -> dict[str, Callable[..., Any]]:
         if not self.pending:
@@ -71,6 +72,7 @@ class _NoiseHooks:
         video.copy_(reinitialise(video.cpu(), self.run.grid, settings.low_pass, settings.strength, keep_variance))
         if settings.tuning:
             self.carry = Carry(self.run.grid, self.run.free_cells(video, mask), settings.tuning)
+            self.held = None if mask is None else (self.run.timeline(latent), self.run.timeline(mask))
         return executor(guider, sigmas, extra, callback, noise, latent, mask, *args)
 
     def _note_level(self, executor: Any, x: Tensor, sigma: Tensor, *args: Any, **kwargs: Any) -> Tensor:
@@ -83,5 +85,8 @@ class _NoiseHooks:
         clean = executor(x, sigma, *args, **kwargs)
         if self.carry and (self.level or self.run.level(float(sigma[0]))) > self.carry.above:
             clean = clean.clone()
-            self.run.timeline(clean).copy_(self.carry(self.run.timeline(clean)))
+            video = self.run.timeline(clean)
+            # The prediction for a held picture is meaningless. Carry reads what the sampler will put in its place.
+            seen = video if self.held is None else self.held[0].lerp(video, self.held[1])
+            video.add_(self.carry(seen) - seen)
         return clean

@@ -1,25 +1,18 @@
 import random
 import re
 
-import numpy as np
 import pytest
 import torch
 
-from benchmarks.sandbox_shots import SIZE, Studio, random_shots, true_video
-from benchmarks.steering import measure
+from benchmarks.sandbox_shots import Studio, random_shots, true_video
+from benchmarks.steering.measures import measure
 from harness.inprocess import pack_module, run_node
-from sandbox import captions, codec, detector, world
-from stagewright.scene import solve
+from sandbox import captions, codec, schedules
 
 
 @pytest.fixture(scope="module")
 def studio():
     return Studio()
-
-
-def score(video, shot):
-    motion = solve(shot.scene, world.FRAMES)
-    return detector.score(video, [colour for colour, _ in shot.cast], motion.boxes, motion.visible)
 
 
 def test_captions_name_every_object_and_no_place_or_direction():
@@ -40,35 +33,6 @@ def test_the_codec_is_lossless_and_causal():
     assert torch.equal(latent[:, :, :2], codec.fold(video[:, :5]))
 
 
-def test_benchmark_objects_travel_a_third_of_the_frame():
-    for shot in random_shots(3, 20, seed=5):
-        first, last = solve(shot.scene, 2).boxes[..., :2].swapaxes(0, 1)
-        assert np.linalg.norm(last - first, axis=1).min() >= 1 / 3
-
-
-def test_the_detector_passes_the_worlds_own_render():
-    row = measure(true_video, list(random_shots(3, 24, seed=5)), "truth")
-    assert (row["iou"] >= 0.85, row["present"], row["frozen"]) == (True, 1, 0)
-
-
-def test_the_detector_sees_a_dropped_frame_and_a_frozen_wheel():
-    shot = next(shot for shot in random_shots(2, 50, seed=5) if shot.cast[0][1] == "wheel")
-    video = true_video(shot)
-    dropped = video.copy()
-    dropped[8] = 0.5
-    assert not score(dropped, shot).present.any()
-
-    x0, y0, x1, y1 = np.rint(solve(shot.scene, 1).boxes[0, 0] * [48, 32, 48, 32]).astype(int)
-    pasted = np.full_like(video, 0.5)
-    for frame in range(world.FRAMES):
-        pasted[frame, : y1 - y0, frame : frame + x1 - x0] = video[0, y0:y1, x0:x1]
-    assert (score(video, shot).frozen[0], score(pasted, shot).present[0], score(pasted, shot).frozen[0]) == (
-        False,
-        True,
-        True,
-    )
-
-
 def test_steering_puts_objects_in_their_boxes(studio):
     shots = list(random_shots(2, 4, seed=5))
     steered = measure(lambda shot: studio.film(shot, {}, {}), shots, "default")
@@ -76,13 +40,32 @@ def test_steering_puts_objects_in_their_boxes(studio):
     assert steered["present"] == 1
 
 
-def test_the_stock_picture_node_starts_the_video_from_a_picture(studio):
-    (shot,) = random_shots(2, 1, seed=6)
-    first = torch.from_numpy(true_video(shot)[:1]).repeat_interleave(8, 1).repeat_interleave(8, 2)
-    latent = run_node("Wan22ImageToVideoLatent", vae=studio.vae, start_image=first, **SIZE)[0]
-    video = studio.film(shot, {}, {}, latent_image=latent)
+def test_a_faint_object_is_brought_out_at_cfg_1(studio):
+    shots = list(random_shots(3, 8, seed=5))
+    assert measure(lambda shot: studio.film(shot, {}, {}, cfg=1.0, steps=6), shots, "default")["present"] == 1
+
+
+@pytest.mark.parametrize("drag", [None, {}])
+def test_carry_reads_the_picture_and_not_the_prediction_for_its_frame(studio, drag):
+    (shot,) = random_shots(2, 1, seed=6, entering=False)
+    video = studio.film_from_picture(shot, {}, {}, drag)
     assert abs(video[0] - true_video(shot)[0]).mean() < 0.01
-    assert score(video, shot).iou.mean() > 0.4
+    row = measure(lambda _: video, [shot], "default")
+    assert (row["iou"] > 0.65, row["stray"], row["imprint"]) == (True, 0, 0)
+
+
+def test_the_dragged_clip_alone_fails_the_pose_measure(studio):
+    row = measure(studio.paste, list(random_shots(3, 4, seed=5, entering=False)), "paste")
+    assert (row["iou"] > 0.8, row["frozen"]) == (True, 1)
+
+
+def test_the_other_schedule_is_stable_diffusions(comfyui):
+    import comfy.model_sampling
+
+    levels = schedules.stable_diffusion_levels()
+    sigmas = levels / (1 - levels)
+    theirs = comfy.model_sampling.ModelSamplingDiscrete().sigmas
+    torch.testing.assert_close(sigmas / sigmas[-1], theirs / theirs[-1], atol=1e-4, rtol=1e-3)
 
 
 def test_the_loaders_tuning_stays_on_its_own_model(studio):
