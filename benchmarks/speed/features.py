@@ -23,7 +23,8 @@ from .models import wired
 from .scenes import chained_scene, crossing_scene
 
 _LLM = "smollm2-360m"  # the default is a download of 3.4 GB
-_PATIENCE = 2.0  # seconds, after which a job is not run again
+# Seconds, after which a job is not run again. A first run gets longer: it pays for imports and for fresh memory.
+_PATIENCE, _FIRST_PATIENCE = 2.0, 6.0
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,7 @@ def sample(bench: Bench, *sides: Work) -> list[Record]:
             if not run:
                 release_free_memory()
             record.seconds.append(bench.time(work if run else partial(watch, work, record)))
-        if sum(sum(record.seconds) for record in records) > _PATIENCE:
+        if sum(sum(record.seconds) for record in records) > (_PATIENCE if run else _FIRST_PATIENCE):
             break
     return [Record(record.peak, record.seconds[1:] or record.seconds) for record in records]
 
