@@ -17,14 +17,14 @@ WEIGHTS = Path(__file__).with_name("wan.safetensors")
 # Tuned on this toy, and so attached to its MODEL alone. The fields are those of stagewright.steering.tuning.
 TUNING = {
     "route_above": 0.3,
-    "boost": 2.0,
+    "boost": 1.6,
     "contrast_above": 0.8,
-    "contrast": 1.5,
+    "contrast": 1.2,
     "contrast_limit": 3.0,
     "carry_above": 0.65,
     "carry_blend": 1.0,
     "carry_gain": 4.0,
-    "carry_full": 0.6,
+    "carry_full": 0.7,
     "carry_bins": 3,
     "drag_above": 0.78,
     "hold_above": 0.78,

@@ -6,13 +6,12 @@ from torch import Tensor
 from .world import uniform
 
 _PURE_NOISE_SHARE = 0.04
-_LATENT_SPREAD = 0.35  # the standard deviation of the world's latents
 
 
 def stable_diffusion_levels(device: torch.device | None = None) -> Tensor:
     """[1000], rising: levels with the signal-to-noise ratios of Stable Diffusion's timesteps. None is pure noise."""
     betas = torch.linspace(0.00085**0.5, 0.012**0.5, 1000, device=device) ** 2
-    sigma = (1 / (1 - betas).cumprod(0) - 1).sqrt() * _LATENT_SPREAD  # its latents are scaled to unit variance
+    sigma = (1 / (1 - betas).cumprod(0) - 1).sqrt()
     return sigma / (1 + sigma)
 
 

@@ -63,9 +63,8 @@ def test_the_other_schedule_is_stable_diffusions(comfyui):
     import comfy.model_sampling
 
     levels = schedules.stable_diffusion_levels()
-    sigmas = levels / (1 - levels)
     theirs = comfy.model_sampling.ModelSamplingDiscrete().sigmas
-    torch.testing.assert_close(sigmas / sigmas[-1], theirs / theirs[-1], atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(levels / (1 - levels), theirs, atol=1e-4, rtol=1e-3)
 
 
 def test_the_loaders_tuning_stays_on_its_own_model(studio):
