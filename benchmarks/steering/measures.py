@@ -39,12 +39,13 @@ def save_picture(films: Sequence[tuple[Shot, Mapping[str, Method]]], path: Path,
     """A row a shot and a column a method, each with its first, middle and last frames under the plan."""
     width, height, heading = world.WIDTH * zoom, world.HEIGHT * zoom, 26
     column = 3 * (width + 1) + 12
-    sheet = Image.new("RGB", (len(films[0][1]) * column - 12, heading + len(films) * (height + 4)), "white")
-    for index, name in enumerate(films[0][1]):
+    names = list(dict.fromkeys(name for _, methods in films for name in methods))
+    sheet = Image.new("RGB", (len(names) * column - 12, heading + len(films) * (height + 4)), "white")
+    for index, name in enumerate(names):
         ImageDraw.Draw(sheet).text((index * column + 1.5 * width, 13), name, "black", anchor="mm", font_size=16)
     for row, (shot, methods) in enumerate(films):
-        for index, method in enumerate(methods.values()):
+        for name, method in methods.items():
             frames = (Image.fromarray((frame * 255).astype(np.uint8)).resize((width, height)) for frame in method(shot))
             for place, frame in enumerate(list(draw_plan(solve(shot.scene, world.FRAMES), frames))[::8]):
-                sheet.paste(frame, (index * column + place * (width + 1), heading + row * (height + 4)))
+                sheet.paste(frame, (names.index(name) * column + place * (width + 1), heading + row * (height + 4)))
     sheet.save(path)
