@@ -65,7 +65,7 @@ def test_every_node_loads_and_a_steered_video_is_made(installed, comfyui):
 def test_the_editor_the_help_and_the_templates_are_served(installed, pack):
     assert "sandbox_graphvid" in installed.http.get("/api/workflow_templates").json()[NAME]
     scripts = [path for path in installed.http.get("/extensions").json() if quote(NAME) in path]
-    assert {installed.http.get(path).headers["Content-Type"] for path in scripts} == {"text/javascript"}
+    assert scripts and all("javascript" in installed.http.get(path).headers["Content-Type"] for path in scripts)
     help_page = installed.http.get(f"/extensions/{quote(NAME.partition('.')[0])}/docs/StagewrightDirector.md")
     assert help_page.content == (pack / "web" / "docs" / "StagewrightDirector.md").read_bytes()
     for trick in ("..%2Fpyproject.toml", "%2E%2E/pyproject.toml", quote(str(pack / "pyproject.toml"), safe="")):

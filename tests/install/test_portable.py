@@ -1,4 +1,4 @@
-"""What would work here and fail on Windows, or on ComfyUI's oldest Python. Ruff and mypy are set to 3.10 as well."""
+"""What would work here and fail on Windows, or on ComfyUI's oldest Python."""
 
 import ast
 import re
