@@ -32,8 +32,8 @@ def cases_of(family: str) -> dict[str, tuple[Side, Side]]:
         return {**steps, "dense-mask/joint": (routing, dense)}
     return {
         f"step/{family}": (Side("default"), Side("plain")),
-        # The text is padded to one length, so a plain step costs the same for any scene.
-        f"step/{family}/30-objects": (Side("default", objects=30), Side("plain")),
+        # Wan pads every prompt to one length, so its two cases can share a plain step.
+        f"step/{family}/30-objects": (Side("default", objects=30), Side("plain", objects=3 if family == "wan" else 30)),
         f"step/{family}/cfg-1": (Side("default", cfg=1.0), Side("plain", cfg=1.0)),
         f"dense-mask/{family}": (Side("routing"), Side("dense-mask")),
     }
