@@ -33,7 +33,9 @@ CASES = {
     "twins": Case({"objects": 3, "twins": True}),
     "cfg 1": Case({"objects": 3}, sampling={"cfg": 1.0, "steps": 6}),
     "image": Case({"objects": 3, "entering": False}, ("truth", "none", "default", "paste"), from_picture=True),
-    "sd schedule": Case({"objects": 2}, ("none", "noise only", "wide noise only"), schedule="stable-diffusion"),
+    "sd schedule": Case(
+        {"objects": 2}, ("none", "noise only", "wide noise only"), {"cfg": 7.5}, schedule="stable-diffusion"
+    ),
 }
 
 
@@ -55,9 +57,9 @@ WIRINGS = {
     "no contrast": Wiring(tuning={"contrast": 0}),
     "no limit": Wiring(tuning={"contrast_limit": math.inf}),
     "no carry": Wiring(tuning={"carry_above": 1}),
+    "fixed gain": Wiring(tuning={"carry_gain": 1.15, "carry_full": math.inf}),
     "noise only": Wiring(None, {"method": "MOVi"}, None),
     "wide noise only": Wiring(None, {"method": "MOVi", "cutoff_space": 1.0, "cutoff_time": 1.0}, None),
-    "family, no noise": Wiring(noise=None, tuning=None),
     "separate prompts": Wiring(attention={"method": "separate prompts"}),
     "strength 0.5": Wiring({"strength": 0.5}, {"strength": 0.5}, {"strength": 0.5}),
     "strength 2": Wiring({"strength": 2}, {"strength": 2}, {"strength": 2}),
