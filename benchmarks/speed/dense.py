@@ -40,7 +40,8 @@ def with_dense_mask(rig: Rig, scene: Any, positive: Any) -> Any:
 def _bias(rig: Rig, scene: Any, positive: Any) -> Tensor:
     """[S, L]."""
     stride = rig.model.get_model_object("latent_format").temporal_downscale_ratio
-    grid = LatentGrid(scene, *rig.latent["samples"].shape[2:], stride)
+    frames, height, width = rig.latent["samples"].shape[2:]
+    grid = LatentGrid(scene, frames, height, width, stride)
     patch = getattr(rig.model.model.diffusion_model, "patch_size", (1, 1, 1))[1:]
     covers = torch.from_numpy(grid.unhidden(grid.cells(patch))).flatten(1)
     context, options = positive[0]

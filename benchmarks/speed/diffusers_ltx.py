@@ -25,7 +25,7 @@ _RENAMED = {"patchify_proj": "proj_in", "adaln_single": "time_embed", "q_norm": 
 def _network_like(ours: Any) -> Any:
     sizes = ("num_attention_heads", "attention_head_dim", "cross_attention_dim", "caption_channels", "num_layers")
     with torch.device("meta"):
-        network = LTXVideoTransformer3DModel(**{name: getattr(ours, name) for name in sizes})
+        network: Any = LTXVideoTransformer3DModel(**{name: getattr(ours, name) for name in sizes})
     weights = {
         ".".join(_RENAMED.get(part, part) for part in name.split(".")): tensor.to(DEVICE, DTYPE, copy=True)
         for name, tensor in ours.state_dict().items()

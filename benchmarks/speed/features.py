@@ -189,5 +189,5 @@ def rows(bench: Bench) -> Iterator[Row]:
                     yield row(case, size, ours, PEERS[name][0], peer)
                 else:
                     (ours,) = sample(bench, job(shot))
-                    yield row(case, size, ours, usual and "its usual size", usual)
+                    yield row(case, size, ours, "its usual size" if usual else None, usual)
             usual = ours if case == name else usual

@@ -90,12 +90,12 @@ class Workshop:
     def sampling_steps(self, objects: int) -> Iterator[dict[str, Work]]:
         from .diffusers_ltx import sampling_step
 
-        model, *sides, latent = self.apply_node(objects)().args
+        model, positive, negative, latent = self.apply_node(objects)().args
         plain, shared = self.model(), (latent, _CFG, self.seed)
         texts = chained_scene(objects, self.seed).prompt, ""
-        prompts = [run_node("CLIPTextEncode", clip=self.clip, text=text)[0] for text in texts]
-        peer = sampling_step(plain, read_adapter(self.adapter), *sides, *shared)
-        with stepping(model, *sides, *shared) as ours, stepping(plain, *prompts, *shared) as stock:
+        prompt, blank = (run_node("CLIPTextEncode", clip=self.clip, text=text)[0] for text in texts)
+        peer = sampling_step(plain, read_adapter(self.adapter), positive, negative, *shared)
+        with stepping(model, positive, negative, *shared) as ours, stepping(plain, prompt, blank, *shared) as stock:
             yield {_PEER: peer, "ours": ours, _PLAIN: stock}
 
 
@@ -114,7 +114,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         return
     with workshop(bench.size, bench.seed) as shop:
         for case in filter(bench.wants, applied):
-            yield row(case, shop.size, *sample(bench, shop.apply_node(applied[case])))
+            yield row(case, shop.size, sample(bench, shop.apply_node(applied[case]))[0])
         if bench.wants("graphvid/train"):
             with shop.training_runs() as (ours, theirs):
                 records = bench.race({"ours": ours.step, _PEER: theirs.step})

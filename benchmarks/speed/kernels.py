@@ -43,7 +43,7 @@ def literal_noise(fresh: Tensor, background: Tensor, local: Tensor, grid: Latent
     centres = np.rint((grid.boxes[order, :, :2] + grid.boxes[order, :, 2:]) / 2).astype(int)[..., ::-1]
     steps = np.diff(centres, axis=1, prepend=centres[:, :1]).tolist()
     flow = oracles.noise_flow(background, local[order], torch.from_numpy(grid.cells()[order]), steps)
-    gain = oracles.butterworth(*fresh.shape[1:], low_pass.space, low_pass.time, low_pass.order)
+    gain = oracles.butterworth(grid.frames, grid.height, grid.width, low_pass.space, low_pass.time, low_pass.order)
     return oracles.mix_bands(flow, fresh, gain)
 
 

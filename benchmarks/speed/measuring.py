@@ -50,7 +50,7 @@ class Bench:
         work()
         return self.now() - start
 
-    def race(self, sides: Mapping[str, Work], repeats: int = 1) -> dict[str, Record]:
+    def race(self, sides: Mapping[Any, Work], repeats: int = 1) -> dict[Any, Record]:
         """Each side's first call gives its peak memory, and is not timed. Quick work asks for `repeats` of the runs."""
         records = {name: Record(tensor_peak(work)) for name, work in sides.items()}
         gc.collect()

@@ -89,7 +89,8 @@ def stepping(
         finished.wait()
         return x
 
-    start, sample = latent["samples"], torch.inference_mode()(comfy.sample.sample_custom)
+    start = latent["samples"]
+    sample: Callable[..., Tensor] = torch.inference_mode()(comfy.sample.sample_custom)
     inputs = model, comfy.sample.prepare_noise(start, seed), cfg, comfy.samplers.KSAMPLER(sampler), SIGMAS
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(sample, *inputs, positive, negative, start, latent.get("noise_mask"), seed=seed)

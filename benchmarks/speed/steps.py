@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
-from typing import Any
 
 from harness.inprocess import run_node
 from stagewright.host.families import TUNING_KEY
@@ -69,7 +68,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def _family_rows(bench: Bench, rig: Rig, cases: dict[str, tuple[Side, Side]]) -> Iterator[Row]:
     with ExitStack() as runs:
-        steps: dict[Any, Work] = {}
+        steps: dict[Side, Work] = {}
         for side in dict.fromkeys(side for sides in cases.values() for side in sides):
             steps[side] = runs.enter_context(open_side(rig, side, bench.seed))
         records = bench.race(steps)
