@@ -90,7 +90,7 @@ def stepping(
         return x
 
     start = latent["samples"]
-    sample: Callable[..., Tensor] = torch.inference_mode()(comfy.sample.sample_custom)
+    sample: Callable[..., Any] = torch.inference_mode()(comfy.sample.sample_custom)
     inputs = model, comfy.sample.prepare_noise(start, seed), cfg, comfy.samplers.KSAMPLER(sampler), SIGMAS
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(sample, *inputs, positive, negative, start, latent.get("noise_mask"), seed=seed)
