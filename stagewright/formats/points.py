@@ -111,7 +111,8 @@ def _spread(spots: np.ndarray, count: int) -> np.ndarray:
 
 
 def _on_screen(framed: Framed, paths: np.ndarray) -> np.ndarray:
-    return ((paths >= 0) & (paths < [framed.width, framed.height])).all(axis=-1)
+    x, y = paths[..., 0], paths[..., 1]
+    return (x >= 0) & (x < framed.width) & (y >= 0) & (y < framed.height)
 
 
 def _hidden(framed: Framed, index: int, paths: np.ndarray) -> np.ndarray:
