@@ -1,3 +1,7 @@
+import uuid
+from pathlib import Path
+
+import folder_paths
 import numpy as np
 import torch
 from comfy.model_management import throw_exception_if_processing_interrupted
@@ -14,6 +18,7 @@ from ..stagewright.scene.motion import MAX_FRAMES
 from .sockets import CATEGORY, SceneSocket
 
 MAX_PIXELS = 2**29  # 6 GB as float32 frames
+_SHOWN_PX = 512  # the node's own animation is no larger: encoding it is most of the work
 
 
 class Preview(io.ComfyNode):
@@ -51,23 +56,27 @@ class Preview(io.ComfyNode):
         def backdrop(frame: int) -> Image.Image:
             if images is None:
                 return Image.new("RGB", (width, height), STAGE_COLOUR)
-            return Image.fromarray(
-                (images[frame % len(images), ..., :3].float() * 255).round().clamp(0, 255).byte().cpu().numpy()
-            )
+            levels = images[frame % len(images), ..., :3].float() * 255
+            return Image.fromarray(levels.round_().clamp_(0, 255).byte().cpu().numpy())
 
-        frames, progress = torch.empty(length, height, width, 3), ProgressBar(length)
+        frames, progress, thumbnails = torch.empty(length, height, width, 3), ProgressBar(length), []
         motion = solve(scene, length).cropped(width / height)
         for frame, picture in zip(frames, draw_plan(motion, map(backdrop, range(length))), strict=True):
             throw_exception_if_processing_interrupted()
             frame.copy_(torch.from_numpy(np.array(picture))).div_(255)
+            thumbnails.append(picture.reduce(-(-max(width, height) // _SHOWN_PX)))
             progress.update(1)
-        # A thumbnail, because encoding the animation at full size would take longer than drawing it.
-        step = -(-max(width, height) // 1024)
-        animation = frames[:, ::step, ::step], "stagewright_preview", io.FolderType.temp, None, fps, False, 85, 0
-        shown = wait_for(
-            lambda: ui.ImageSaveHelper.save_animated_webp(*animation), throw_exception_if_processing_interrupted
-        )
+        shown = wait_for(lambda: _animation(thumbnails, fps), throw_exception_if_processing_interrupted)
         return io.NodeOutput(frames, ui=ui.SavedImages([shown], is_animated=length > 1))
+
+
+def _animation(pictures: list[Image.Image], fps: float) -> ui.SavedResult:
+    """Without key frames, which make the file larger and slower to encode."""
+    name = f"stagewright_preview_{uuid.uuid4().hex}.webp"
+    (folder := Path(folder_paths.get_temp_directory())).mkdir(parents=True, exist_ok=True)
+    options = {"duration": int(1000 / fps), "quality": 85, "method": 0, "kmin": 0, "kmax": 0}
+    pictures[0].save(folder / name, save_all=True, append_images=pictures[1:], **options)
+    return ui.SavedResult(name, "", io.FolderType.temp)
 
 
 NODES = [Preview]

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import StagewrightError
-from . import boxes, dataset, import_file, plan, train
+from . import boxes, dataset, export, import_file, plan, train
 
-COMMANDS = {"plan": plan, "boxes": boxes, "import": import_file, "dataset": dataset, "train": train}
+COMMANDS = {"plan": plan, "boxes": boxes, "import": import_file, "export": export, "dataset": dataset, "train": train}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

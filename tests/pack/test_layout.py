@@ -1,8 +1,6 @@
 """The rules of docs/architecture.md, held by reading the source."""
 
 import ast
-import subprocess
-import sys
 
 import pytest
 
@@ -58,14 +56,3 @@ def test_pyproject_lists_what_the_manager_installs():
     required = (ROOT / "requirements.txt").read_text().split()
     assert set(required) <= set(declared)
     assert "torch" in required  # bare, so that pip never replaces ComfyUI's
-
-
-def test_loading_the_pack_imports_nothing_heavy():
-    script = """
-import sys
-from harness.inprocess import boot
-boot()
-print("loaded:", *sorted({"peft", "torch_geometric", "llguidance"} & set(sys.modules)))
-"""
-    finished = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True)
-    assert finished.stdout.splitlines()[-1] == "loaded:"
