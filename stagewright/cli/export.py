@@ -10,13 +10,13 @@ from ..formats import points
 from ..formats.framing import Framed, frame_scene
 from ..formats.regions import bounding_boxes
 from ..scene import read_scene
-from .import_file import _size
+from .import_file import parse_size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scene", type=Path, help="a scene's JSON file")
     parser.add_argument("--format", required=True, choices=("tracks", "ati", "ltx", "kjnodes", "boxes"))
-    parser.add_argument("--size", type=_size, required=True, metavar="WxH", help="the video's size in pixels")
+    parser.add_argument("--size", type=parse_size, required=True, metavar="WxH", help="the video's size in pixels")
     parser.add_argument("--frames", type=int, default=81, help="the video's length; ati needs none (81)")
     parser.add_argument("--objects", default="", help="labels or ids, with commas between (all)")
     parser.add_argument("--points", type=int, default=points.DEFAULT_POINTS, help="on each object (%(default)s)")

@@ -10,7 +10,7 @@ from ..scene.document import MAX_BYTES
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="its content decides the format, not its name")
-    parser.add_argument("--size", type=_size, metavar="WxH", help="the picture that its pixels were measured on")
+    parser.add_argument("--size", type=parse_size, metavar="WxH", help="the picture that its pixels were measured on")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> None:
     print(read_reply(content, arguments.size, str(arguments.file)).to_json())
 
 
-def _size(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*([1-9]\d{0,5})\s*[xX\N{MULTIPLICATION SIGN}*,]\s*([1-9]\d{0,5})\s*", text)
     if not match:
         raise argparse.ArgumentTypeError(f"{text!r} is not a size. Write width and height in pixels, as 832x480")

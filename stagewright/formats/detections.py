@@ -9,6 +9,7 @@ import numpy as np
 from ..scene import Scene
 from .linking import link_frames
 from .lists import read_row
+from .overlap import area, shared_area
 from .records import Record, is_series
 from .tracks import Layout, Track, UnreadableError, build_scene, in_pixels, naming
 
@@ -35,11 +36,11 @@ def scene_from_detections(detections: Any, size: tuple[int, int] | None) -> Scen
 
 def _read_boxes(boxes: Any) -> Layout:
     frames = boxes if is_series(boxes) and all(map(is_series, boxes)) else [boxes]
-    rows = [[record for record in read_row(frame) if record and _has_area(record)] for frame in frames]
+    rows = [[record for record in read_row(frame) if record and has_area(record)] for frame in frames]
     return Layout(link_frames(dict(enumerate(rows))))
 
 
-def _has_area(record: Record) -> bool:
+def has_area(record: Record) -> bool:
     """Detectors clip boxes to the picture, which can leave nothing."""
     x0, y0, x1, y1 = record.box
     if x1 < x0 or y1 < y0:
@@ -52,14 +53,15 @@ def _read_masks(masks: Any, size: tuple[int, int] | None) -> Layout:
     if len(masks.shape) not in (2, 3):
         raise UnreadableError(f"has the shape {list(masks.shape)}. Wire a MASK, [masks, height, width], or boxes.")
     height, width = masks.shape[-2:]
-    blobs = [_blobs(mask) / [width, height, width, height] for mask in (masks if len(masks.shape) == 3 else [masks])]
+    stack = masks if len(masks.shape) == 3 else [masks]
+    blobs = [find_blobs(mask) / [width, height, width, height] for mask in stack]
     outlines = np.array([[*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)] for boxes in blobs if len(boxes)])
     frames = blobs if len(blobs) == 1 or _is_clip(outlines) else [outlines]
     rows = [[Record(tuple(box), scored=True) for box in boxes.tolist()] for boxes in frames]
     return Layout(link_frames(dict(enumerate(rows))), size or (width, height))
 
 
-def _blobs(mask: Any) -> np.ndarray:
+def find_blobs(mask: Any) -> np.ndarray:
     """[H, W] -> [N, 4] pixel boxes, left to right."""
     from scipy import ndimage  # slow to import
 
@@ -82,20 +84,12 @@ def _is_clip(outlines: np.ndarray) -> bool:
     if len(outlines) < _SHORTEST_CLIP:
         return False
     before, after = outlines[:-1], outlines[1:]
-    return bool(np.median(_shared_area(before, after) / np.maximum(_area(before), _area(after))) > 0.6)
+    return bool(np.median(shared_area(before, after) / np.maximum(area(before), area(after))) > 0.6)
 
 
 def _send_surroundings_back(tracks: Sequence[Track]) -> list[Track]:
     """Detectors list by confidence, which could put a table in front of the cup on it."""
     boxes = np.array([track.boxes[np.isfinite(track.boxes[:, 0])][0] for track in tracks])
-    areas = _area(boxes)
-    surrounds = (_shared_area(boxes[:, None], boxes) > 0.9 * areas) & (areas[:, None] > areas)
+    areas = area(boxes)
+    surrounds = (shared_area(boxes[:, None], boxes) > 0.9 * areas) & (areas[:, None] > areas)
     return [replace(track, depth=depth) for track, depth in zip(tracks, surrounds.sum(axis=1).tolist(), strict=True)]
-
-
-def _area(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[..., 2:] - boxes[..., :2]).prod(axis=-1)
-
-
-def _shared_area(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=-1)

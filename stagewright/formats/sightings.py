@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .detections import _area, _blobs, _has_area, _shared_area
+from .detections import find_blobs, has_area
 from .lists import read_row
 from .records import is_series
 from .tracks import Track, UnreadableError, in_pixels, naming
@@ -25,12 +25,6 @@ def read_sightings(detections: Any, frames: int, size: tuple[int, int]) -> list[
         return _read_boxes(detections, frames, size)
 
 
-def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of [..., 4] boxes that broadcast."""
-    shared = _shared_area(first, second)
-    return shared / np.maximum(_area(first) + _area(second) - shared, 1e-12)
-
-
 def _read_boxes(detections: Any, frames: int, size: tuple[int, int]) -> list[Sighting]:
     rows = detections if is_series(detections) and detections and all(map(is_series, detections)) else [detections]
     if len(rows) != frames:
@@ -38,7 +32,7 @@ def _read_boxes(detections: Any, frames: int, size: tuple[int, int]) -> list[Sig
             f"has boxes for {len(rows)} of {frames} frames. Give the detector the frames that are being judged, "
             "all of them, and use one that lists its boxes frame by frame."
         )
-    records = [[record for record in read_row(row) if record and _has_area(record)] for row in rows]
+    records = [[record for record in read_row(row) if record and has_area(record)] for row in rows]
     if any(record.is_point for row in records for record in row):
         raise UnreadableError("holds points, which have no size to compare. Wire boxes or masks.")
     boxes = [np.array([record.box for record in row]).reshape(-1, 4) for row in records]
@@ -58,5 +52,5 @@ def _read_masks(masks: Any, frames: int) -> list[Sighting]:
             "all objects in it (on SAM3 Detect, turn individual_masks off), or wire the detector's boxes."
         )
     height, width = stack.shape[1:]
-    found = (_blobs(mask) / [width, height, width, height] for mask in stack)
+    found = (find_blobs(mask) / [width, height, width, height] for mask in stack)
     return [Sighting(boxes, ("",) * len(boxes)) for boxes in found]

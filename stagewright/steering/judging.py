@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import StagewrightError
-from ..formats.sightings import Sighting, iou
+from ..formats.overlap import iou
+from ..formats.sightings import Sighting
 from ..scene import Motion
 from .words import find_words
 
