@@ -31,6 +31,11 @@ def shrink(frames: Tensor) -> Tensor:
     return F.avg_pool2d(frames[..., :3].movedim(-1, 1), ZOOM).movedim(1, -1)
 
 
+def _enlarging(side: int) -> Tensor:
+    """[side * ZOOM, side]: bicubic enlargement along one axis. Two such products are quicker than torch's kernel."""
+    return F.interpolate(torch.eye(side)[None, None], scale_factor=(ZOOM, 1), mode="bicubic")[0, 0]
+
+
 class Codec:
     """What the stock nodes ask of a VAE."""
 
@@ -42,8 +47,8 @@ class Codec:
 
     def decode(self, samples: Tensor) -> Tensor:
         video = unfold(samples.float()).movedim(-1, 2)
-        shown = F.interpolate(video.flatten(0, 1), scale_factor=ZOOM, mode="bicubic")
-        return shown.unflatten(0, video.shape[:2]).movedim(2, -1).clamp_(0, 1)
+        down, across = (_enlarging(side).to(video) for side in video.shape[3:])
+        return (down @ (video @ across.T)).clamp_(0, 1).movedim(2, -1)
 
     def encode_tiled(self, pixels: Tensor, **_: int) -> Tensor:
         return self.encode(pixels)

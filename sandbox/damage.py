@@ -14,8 +14,8 @@ _FEWEST_FRAMES = 3  # for any verdict
 _POSE_LAG = 4  # frames between the poses that are compared
 _FROZEN_BELOW = np.sin(_POSE_LAG * SPIN[0] / 2)  # half of what the slowest wheel's pose changes in that time
 _DRAWN_OFFSET = 0.045  # what `_pose` measures on the world's own wheels, before this scales it to 1
-# The share of its bounding box that a shape fills. The world's triangles, circles and squares fill 0.56, 0.79 and 1, and
-# the unsteered model's 0.53, 0.73 and 0.91. These limits part both sets.
+# The share of its bounding box that a shape fills. The world's triangles, circles and squares fill 0.56, 0.79 and 1,
+# and the unsteered model's 0.53, 0.73 and 0.91. These limits part both sets.
 _ROUND_ABOVE, _SQUARE_ABOVE = 0.65, 0.84
 _IMPRINT_ABOVE = 0.035  # half of the mottle's contrast
 
