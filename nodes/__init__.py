@@ -18,6 +18,7 @@ from . import (
     takes,
     train,
 )
+from .ranges import within_ranges
 
 
 class StagewrightExtension(ComfyExtension):
@@ -43,4 +44,4 @@ class StagewrightExtension(ComfyExtension):
             mark_labels,
             drag,
         )
-        return [node for module in modules for node in module.NODES] + list(self.extra_nodes)
+        return [within_ranges(node) for module in modules for node in module.NODES] + list(self.extra_nodes)

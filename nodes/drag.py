@@ -4,7 +4,7 @@ import torch
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..stagewright.errors import StagewrightError
+from ..stagewright.errors import StagewrightError, needing
 from ..stagewright.host.progress import show_text
 from ..stagewright.scene import Scene
 from ..stagewright.scene.motion import MAX_FRAMES
@@ -90,10 +90,10 @@ class CutAndDrag(io.ComfyNode):
         output_height: int = 0,
         output_length: int = _OUTPUT_LENGTH,
     ) -> io.NodeOutput:
-        # These load OpenCV.
-        from ..stagewright.host.drag_patch import cancellable, patch_drag
-        from ..stagewright.steering.drag_clip import dragged
-        from ..stagewright.steering.drag_collage import cut_up
+        with needing("Cut and Drag", "opencv-python-headless"):
+            from ..stagewright.host.drag_patch import cancellable, patch_drag
+            from ..stagewright.steering.drag_clip import dragged
+            from ..stagewright.steering.drag_collage import cut_up
 
         height, width = _output_size(image[0], output_width, output_height)
         if output_length * height * width > MAX_PIXELS:

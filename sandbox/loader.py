@@ -12,6 +12,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from . import codec, text
+from .sockets import model_outputs, text_encoder_folder
 
 WEIGHTS = Path(__file__).with_name("wan.safetensors")
 # Tuned on this toy, and so attached to its MODEL alone. The fields are those of stagewright.steering.tuning.
@@ -66,9 +67,11 @@ class SandboxLoader(io.ComfyNode):
             category="Stagewright",
             description="A miniature video model of coloured shapes that runs on any CPU. Sample it at 384 x 256, "
             "17 frames. Its text encoder, flan-t5-small (308 MB), is downloaded on first use.",
-            outputs=[io.Model.Output(), io.Clip.Output(), io.Vae.Output()],
+            outputs=model_outputs(),
+            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        return io.NodeOutput(load_model(WEIGHTS), text.load_clip(), codec.Codec())
+        clip = text.load_clip(text_encoder_folder(cls.hidden.unique_id))
+        return io.NodeOutput(load_model(WEIGHTS), clip, codec.Codec())

@@ -13,6 +13,7 @@ import torch
 from safetensors.torch import load_file
 
 REPOSITORY = "google/flan-t5-small"
+FILES = ["config.json", "model.safetensors"]
 MIN_TOKENS = 48
 
 
@@ -27,7 +28,7 @@ def load_clip(folder: Path | None = None) -> comfy.sd.CLIP:
     if folder is None:
         from huggingface_hub import snapshot_download
 
-        folder = Path(snapshot_download(REPOSITORY, allow_patterns=["config.json", "model.safetensors"]))
+        folder = Path(snapshot_download(REPOSITORY, allow_patterns=FILES))
     config = json.loads((folder / "config.json").read_bytes())
     target = comfy.supported_models_base.ClipTarget(_Tokenizer, comfy.sd1_clip.SD1ClipModel)
     target.params = {

@@ -1,6 +1,8 @@
 """Draws a scene's plan on video frames: each object's box, label and path."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -10,6 +12,9 @@ from .scene.palette import object_colour
 
 STAGE_COLOUR = "#1e2024"
 _LABEL_CHARACTERS = 40
+# Windows's, macOS's, and the usual ones on Linux.
+_CJK_FONTS = ("msyh.ttc", "Hiragino Sans GB.ttc", "NotoSansCJK-Regular.ttc", "wqy-microhei.ttc")
+_OTHER_FONTS = ("arial.ttf", "Arial.ttf", "DejaVuSans.ttf", "LiberationSans-Regular.ttf")
 _PATH_POINTS = 64  # enough for a smooth line, and drawing stays linear in the clip's length
 
 
@@ -37,10 +42,18 @@ def draw_plan(motion: Motion, pictures: Iterable[Image.Image]) -> Iterator[Image
         yield picture
 
 
+def font_for(text: str, size: int) -> Any:
+    """Pillow's own font draws a box for any letter past ASCII, so other text gets one of the system's."""
+    for name in () if text.isascii() else _CJK_FONTS * (max(text) >= "\u2e80") + _OTHER_FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)
+
+
 def _tag(label: str, colour: str, size: int) -> Image.Image:
     text = " ".join(label.split())
     text = text if len(text) <= _LABEL_CHARACTERS else text[: _LABEL_CHARACTERS - 3] + "..."
-    font = ImageFont.load_default(size)
+    font = font_for(text, size)
     tag = Image.new("RGB", (round(font.getlength(text)) + size // 2, size * 4 // 3), colour)
     ImageDraw.Draw(tag).text((tag.width / 2, tag.height / 2), text, "black", font, anchor="mm")
     return tag

@@ -6,6 +6,8 @@ import folder_paths
 import torch
 from comfy_api.latest import io
 
+from ...stagewright.errors import StagewrightError
+from ..sockets import model_outputs, text_encoder_folder
 from ..world import COLOURS
 from . import codec, models, world
 
@@ -21,12 +23,13 @@ class SandboxLtxLoader(io.ComfyNode):
             category="Stagewright",
             description="A miniature LTX-Video that runs on any CPU, for the adapter sandbox_shapes: coloured shapes "
             "push, pull, lift and hold. Its text encoder, flan-t5-small (308 MB), is downloaded on first use.",
-            outputs=[io.Model.Output(), io.Clip.Output(), io.Vae.Output()],
+            outputs=model_outputs(),
+            hidden=[io.Hidden.unique_id],
         )
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        return io.NodeOutput(*models.load())
+        return io.NodeOutput(*models.load(text_encoder_folder(cls.hidden.unique_id)))
 
 
 class SandboxPicture(io.ComfyNode):
@@ -57,7 +60,9 @@ def _word(label: str, known: list[str] | tuple[str, ...]) -> int:
     for number, word in enumerate(known):
         if word in label.lower():
             return number
-    raise ValueError(f"The sandbox cannot paint {label!r}. Put one of these in the label: {', '.join(known)}.")
+    raise StagewrightError(
+        f"The sandbox cannot paint {label!r:.80}. Put one of these in the label: {', '.join(known)}."
+    )
 
 
 def ltx_nodes() -> list[type[io.ComfyNode]]:

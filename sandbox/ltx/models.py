@@ -43,5 +43,5 @@ def load_clip(folder: Path | None = None) -> Any:
     return clip
 
 
-def load() -> tuple[Any, Any, codec.Codec]:
-    return load_model(), load_clip(), codec.Codec()
+def load(text_folder: Path | None = None) -> tuple[Any, Any, codec.Codec]:
+    return load_model(), load_clip(text_folder), codec.Codec()

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments` and `run`, whose docstring is its help."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -16,6 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, command in COMMANDS.items():
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has a code page that lacks most scripts
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         COMMANDS[arguments.command].run(arguments)
     except (StagewrightError, OSError) as error:

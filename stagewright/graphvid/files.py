@@ -15,8 +15,11 @@ from ..errors import StagewrightError
 def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(path.name + ".partial")
-    yield partial
-    partial.replace(path)
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)  # on a full disk, it holds the room that is needed
 
 
 def write_text(path: Path, text: str) -> None:

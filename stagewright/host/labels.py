@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import StagewrightError
+from ..scene.wordiness import check_name, check_prompt
 from ..steering.words import find_words, subject
 from .pieces import UNKNOWN, Pieces, read_pieces
 
@@ -22,8 +23,14 @@ class LabelledPrompt:
         return {name: tuple(position + offset for position in own) for name, own in self.found.items()}
 
 
+def _short(label: str) -> str:
+    check_name(label, "The label")
+    return label
+
+
 def find_labels(clip: Any, prompt: str, labels: Iterable[str]) -> LabelledPrompt:
-    by_subject = {subject(label): label for label in labels}
+    by_subject = {subject(label): label for label in map(_short, labels)}
+    check_prompt(prompt)
     spellings = {name: b"".join(read_pieces(clip, name).spelled).decode(errors="replace") for name in by_subject}
     for name, spelling in spellings.items():
         if not spelling.strip(f" -{UNKNOWN}"):
@@ -36,6 +43,7 @@ def find_labels(clip: Any, prompt: str, labels: Iterable[str]) -> LabelledPrompt
     missing = [name for name in by_subject if name not in found]
     if missing:
         prompt = ", ".join(filter(None, [prompt.rstrip(" .,\r\n"), *missing]))
+        check_prompt(prompt, "With the labels that it lacks, the prompt")
         pieces = read_pieces(clip, prompt)
         found = find_words(pieces.spelled, spellings)
     if lost := [label for name, label in by_subject.items() if name not in found]:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 from torch import Tensor
 
-from ..preview import STAGE_COLOUR
+from ..preview import STAGE_COLOUR, font_for
 from ..scene.palette import object_colour
 from .judging import Verdict
 
@@ -25,7 +25,7 @@ def contact_sheet(verdict: Verdict, takes: Sequence[Tensor], names: Sequence[str
     row_height = max(int(size[1]), _LINE * (1 + min(len(verdict.labels), _LISTED))) + 4
     left = len(columns) * (int(size[0]) + 2) + 6
     sheet = Image.new("RGB", (left + 2 * _SIDE, len(takes) * row_height), STAGE_COLOUR)
-    pen, font, scores = ImageDraw.Draw(sheet), ImageFont.load_default(_LINE - 2), verdict.scores
+    pen, font, scores = ImageDraw.Draw(sheet), font_for("".join(verdict.labels), _LINE - 2), verdict.scores
     for row, take in enumerate(np.argsort(-scores, kind="stable")):
         top = row * row_height
         for column, frame in enumerate(columns):

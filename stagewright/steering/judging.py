@@ -57,7 +57,7 @@ class Verdict:
         """A line for each object."""
         rows = zip(self.labels, self.iou[take], self.found[take].sum(1), self.due.sum(1), strict=True)
         return [
-            f"{label}: IoU {overlap:.2f}, present {found}/{due}" if due else f"{label}: not due in these frames"
+            f"{label:.80}: IoU {overlap:.2f}, present {found}/{due}" if due else f"{label:.80}: not due in these frames"
             for label, overlap, found, due in rows
         ]
 

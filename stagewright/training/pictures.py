@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ..graphvid.files import replacing
 from ..graphvid.graph import Graph
+from ..preview import font_for
 
 _PAPER, _INK, _RULE, _FAINT, _BLUE, _ORANGE = "#1e1e1e", "#dddddd", "#3a3a3a", "#35506b", "#6cb2ff", "#ffa94d"
 _STRIP_FRAMES, _STRIP_HEIGHT, _CAPTION_HEIGHT = 4, 144, 40
@@ -65,7 +66,7 @@ def clip_strip(frames: np.ndarray, graph: Graph, title: str) -> Image.Image:
     strip = Image.new("RGB", (max(width * _STRIP_FRAMES, 640), _STRIP_HEIGHT + _CAPTION_HEIGHT), _PAPER)
     for column, number in enumerate(np.linspace(0, len(frames) - 1, _STRIP_FRAMES).round().astype(int)):
         strip.paste(Image.fromarray(frames[number]).resize((width - 2, _STRIP_HEIGHT)), (column * width, 0))
-    pen, font = ImageDraw.Draw(strip), ImageFont.load_default(12)
+    pen, font = ImageDraw.Draw(strip), font_for(title + "".join(graph.phrases()), 12)
     for label, box in zip(graph.labels, graph.boxes * np.tile([width - 2, _STRIP_HEIGHT], 2), strict=True):
         pen.rectangle(box.tolist(), outline=_ORANGE)
         pen.text((box[0] + 2, box[1] + 1), label[:24], "white", font, stroke_width=1, stroke_fill="black")

@@ -1,8 +1,10 @@
 """Odd scenes through every node that takes one, on a real server."""
 
+import re
+
 import pytest
-from abuse.scenes import INVALID, ODD, USABLE, WORDY, pair
-from abuse.wiring import faults, node, takers, unclear, workflow
+from abuse.scenes import INVALID, NAN, ODD, USABLE, WORDY, pair
+from abuse.wiring import faults, inputs_of, node, takers, unclear, workflow
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +36,20 @@ def test_one_frame(capped, info):
 
 @pytest.mark.parametrize("case", WORDY)
 def test_no_encoder_is_given_megabytes(capped, info, case):
-    errors = faults(capped, {0: workflow(info, "StagewrightGraphVidSampler", WORDY[case])})
-    assert "past the limit" in str(errors[0])
+    errors = sweep(capped, info, WORDY[case])
+    assert unclear(errors) == {}
+    assert all("past the limit" in str(errors[f"Stagewright{name}"]) for name in ("Attention", "GraphVidSampler"))
+
+
+def test_a_number_that_comes_by_a_wire_is_held_to_its_range(capped, info):
+    prompts = {}
+    for name in takers(info):
+        for field, (kind, _) in inputs_of(info[name]).items():
+            if kind in ("INT", "FLOAT"):
+                wrong = node("PrimitiveFloat", value=NAN) if kind == "FLOAT" else node("PrimitiveInt", value=-1)
+                prompts[name, field] = workflow(info, name, pair(), **{field: ["wrong", 0]}) | {"wrong": wrong}
+    errors = faults(capped, prompts)
+    assert [key for key in prompts if not re.search(rf"{key[1]} is (nan|-1)\. Use", str(errors.get(key)))] == []
 
 
 def test_graphvid_refuses_an_action_that_its_encoder_cannot_read(capped, info):

@@ -85,7 +85,6 @@ def unclear(errors):
         key: f"{error.kind}: {error!s:.300}"
         for key, error in errors.items()
         if error.kind not in ("StagewrightError", "UnreadableWords") or len(str(error)) > 1000
-        if "The sandbox cannot paint" not in str(error)
     }
 
 

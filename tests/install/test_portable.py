@@ -1,6 +1,7 @@
 """What would work here and fail on Windows, or on ComfyUI's oldest Python."""
 
 import ast
+import os
 import re
 import subprocess
 import sys
@@ -57,3 +58,9 @@ def test_every_file_can_be_cloned_on_windows(repository):
     assert max(Counter(map(str.lower, names)).values()) == 1
     assert [name for name in names if PureWindowsPath(name).is_reserved() or not re.fullmatch(r"[\w ./-]+", name)] == []
     assert max(map(len, names)) < 100  # of the 260 characters that a whole path may have
+
+
+def test_a_command_prints_any_script_into_a_windows_pipe():
+    command = [sys.executable, "-m", "stagewright", "plan", "一只狗", "--instructions"]
+    printed = subprocess.check_output(command, cwd=ROOT, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert "一只狗" in printed.decode()

@@ -63,4 +63,4 @@ def test_every_node_is_pinned_and_has_help_and_tooltips(comfyui):
     assert ours.keys() == RELEASED.keys()
     for name, node in ours.items():
         assert (ROOT / "web" / "docs" / f"{name}.md").exists()
-        assert all(field.tooltip for field in node.GET_SCHEMA().inputs), name
+        assert all(field.tooltip for field in (*node.GET_SCHEMA().inputs, *node.GET_SCHEMA().outputs)), name

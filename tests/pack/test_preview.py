@@ -49,6 +49,11 @@ def test_one_picture_backs_every_frame_and_odd_labels_are_drawn():
     assert frames[:, -1].min() == 255 > frames[:, 25].min()
 
 
+def test_letters_past_ascii_are_not_all_drawn_as_one_box():
+    pictures = [preview([still(label, [0.1, 0.5, 0.9, 0.9])], width=200, height=100, length=1) for label in ("ж", "ф")]
+    assert not torch.equal(*pictures)
+
+
 def test_a_huge_preview_is_refused_at_once():
     with pytest.raises(ValueError, match="10000 frames of 8192 x 8192 are past the limit"):
         preview([], width=8192, height=8192, length=10_000)
