@@ -1,5 +1,6 @@
 import uuid
 from pathlib import Path
+from typing import Any
 
 import folder_paths
 import numpy as np
@@ -74,7 +75,7 @@ def _animation(pictures: list[Image.Image], fps: float) -> ui.SavedResult:
     """Without key frames, which make the file larger and slower to encode."""
     name = f"stagewright_preview_{uuid.uuid4().hex}.webp"
     (folder := Path(folder_paths.get_temp_directory())).mkdir(parents=True, exist_ok=True)
-    options = {"duration": int(1000 / fps), "quality": 85, "method": 0, "kmin": 0, "kmax": 0}
+    options: dict[str, Any] = {"duration": int(1000 / fps), "quality": 85, "method": 0, "kmin": 0, "kmax": 0}
     pictures[0].save(folder / name, save_all=True, append_images=pictures[1:], **options)
     return ui.SavedResult(name, "", io.FolderType.temp)
 
