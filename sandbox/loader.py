@@ -27,6 +27,7 @@ TUNING = {
     "carry_gain": 4.0,
     "carry_full": 0.7,
     "carry_bins": 3,
+    "carry_apart": 3.0,
     "drag_above": 0.78,
     "hold_above": 0.78,
     "drag_blur": 1.0,

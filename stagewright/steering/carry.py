@@ -2,16 +2,20 @@
 
 Each object's coarse look is averaged over its boxes in all frames and blended back along its path, so an object that
 has formed in some frames is carried into the rest. A look that is still faint is strengthened, and a full one is not.
+A narrow gap between twins, which share their words and so tend to merge, is pushed back towards the ground.
 """
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import max_pool2d
 
 from .grid import LatentGrid
 from .tuning import Tuning
+from .words import subject
 
 _WEIGHTS_AT_ONCE = 2**23  # objects go in batches: few kernel launches, and at most this many numbers at a time
+_GAP_REACH = 2  # cells
 
 
 class Carry:
@@ -25,13 +29,15 @@ class Carry:
         at_once = max(1, _WEIGHTS_AT_ONCE // (cells[0].numel() * tuning.carry_bins**2))
         batches = (part.transpose(0, 1).split(at_once, dim=1) for part in (cells, rows, columns))
         self.batches = list(zip(*batches, strict=True))
+        gaps = _twins_gaps(cells, [subject(item.label) for item in grid.scene.objects])
+        self.parting = -tuning.carry_apart * gaps.flatten(1)[:, None]
         self.blend = tuning.carry_blend * free / cells.sum(0).clamp(min=1)
 
     def __call__(self, clean: Tensor) -> Tensor:
         """[B, C, T, H, W] -> the same."""
         figure = clean.flatten(0, 1).flatten(2).transpose(0, 1)  # [T, B C, H W]
         figure = figure - figure.median(-1, keepdim=True).values
-        change = figure.new_zeros(figure.shape)
+        change = figure * self.parting
         for cells, rows, columns in self.batches:
             weights = rows[..., None, :, None] * cells[:, :, None, None] * columns[:, :, None, :, None]
             weights = weights.flatten(4).flatten(1, 3)  # [T, N P P, H W], for P bins a side
@@ -41,13 +47,22 @@ class Carry:
             by_object = len(clean), clean.shape[1], cells.shape[1], -1
             look = self._strengthened(look.view(by_object), area.sum(0).view(by_object[2:])).view(look.shape)
             change.baddbmm_(look - total / area.clamp(min=1e-6), weights)
-        return torch.addcmul(clean, change.transpose(0, 1).view(clean.shape), self.blend)
+        return torch.addcmul(clean, change.transpose(0, 1).reshape(clean.shape), self.blend)
 
     def _strengthened(self, look: Tensor, area: Tensor) -> Tensor:
         """`look` [B, C, N, P P] and `area` [N, P P] -> each look, raised towards a full one's root mean square."""
         share = area / area.sum(1, keepdim=True).clamp(min=1e-6)
         appeared = (look.square().mean(1, keepdim=True) * share).sum(3, keepdim=True).sqrt() / self.tuning.carry_full
         return look * appeared.reciprocal().clamp(1, self.tuning.carry_gain)
+
+
+def _twins_gaps(cells: Tensor, subjects: list[str]) -> Tensor:
+    """[N, T, H, W] -> [T, H, W] bool: cells under no box, but near two objects that have one label."""
+    gaps = torch.zeros_like(cells[0])
+    for name in {name for name in subjects if subjects.count(name) > 1}:
+        twins = (own.float() for own, other in zip(cells, subjects, strict=True) if other == name)
+        gaps |= sum(max_pool2d(own, 2 * _GAP_REACH + 1, stride=1, padding=_GAP_REACH) for own in twins) > 1
+    return gaps & ~cells.any(0)
 
 
 def _bin_weights(edges: np.ndarray, size: int, bins: int) -> Tensor:

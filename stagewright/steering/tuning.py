@@ -18,6 +18,7 @@ class Tuning:
     carry_gain: float  # the most that a faint look's difference from the frame's median is multiplied by
     carry_bins: int  # the look has this many bins a side, so finer detail, such as a pose, is left alone
     carry_full: float = 1.0  # that difference's root mean square, in the latent, once an object has fully appeared
+    carry_apart: float = 1.0  # how much of what stands in a narrow gap between twins is taken away, times the blend
     drag_above: float = 0.979  # the whole frame follows the dragged clip; both are Time-to-Move's values for Wan
     hold_above: float = 0.949  # the objects still follow it
     drag_blur: float = 0.0  # of each cut-out's inside, which leaves its pose to the model

@@ -2,6 +2,7 @@ import pytest
 import torch
 from steering.scenes import random_grid, scene_of
 
+from stagewright.scene import validate_scene
 from stagewright.steering.carry import Carry
 from stagewright.steering.grid import LatentGrid
 from stagewright.steering.tuning import Tuning
@@ -43,6 +44,18 @@ def test_objects_give_the_same_one_at_a_time_as_together(seed, monkeypatch):
     together = carry(grid, clean, gain=3, full=0.5)
     monkeypatch.setattr("stagewright.steering.carry._WEIGHTS_AT_ONCE", 1)
     torch.testing.assert_close(carry(grid, clean, gain=3, full=0.5), together)
+
+
+@pytest.mark.parametrize(("labels", "left_in_the_gap"), [(["dog", "a Dog"], 0), (["dog", "cat"], 1)])
+def test_only_twins_are_kept_apart(labels, left_in_the_gap):
+    boxes = [0, 0, 0.25, 0.25], [0.375, 0, 0.625, 0.25]
+    objects = [{"id": n, "label": labels[n], "keys": [{"t": 0, "box": box}]} for n, box in enumerate(boxes)]
+    merged = torch.zeros(1, 1, 2, 16, 16)
+    merged[..., :4, :10] = 1
+    expected = merged.clone()
+    expected[..., :4, 4:6] = left_in_the_gap
+    carried = carry(LatentGrid(validate_scene({"objects": objects}), 2, 16, 16, 1), merged)
+    torch.testing.assert_close(carried, expected)
 
 
 def test_a_changing_pose_of_fine_detail_survives(grid):
