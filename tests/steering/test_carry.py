@@ -8,8 +8,20 @@ from stagewright.steering.grid import LatentGrid
 from stagewright.steering.tuning import Tuning
 
 
-def carry(grid, clean, blend=1.0, gain=1.0, full=10.0, free=None):
-    tuning = Tuning(0, 0, 0, 0, 1, carry_above=0, carry_blend=blend, carry_gain=gain, carry_bins=2, carry_full=full)
+def carry(grid, clean, blend=1.0, gain=1.0, full=10.0, free=None, apart=0.0):
+    tuning = Tuning(
+        0,
+        0,
+        0,
+        0,
+        1,
+        carry_above=0,
+        carry_blend=blend,
+        carry_gain=gain,
+        carry_bins=2,
+        carry_full=full,
+        carry_apart=apart,
+    )
     return Carry(grid, torch.ones_like(clean[:, :1], dtype=torch.bool) if free is None else free, tuning)(clean)
 
 
@@ -54,7 +66,7 @@ def test_only_twins_are_kept_apart(labels, left_in_the_gap):
     merged[..., :4, :10] = 1
     expected = merged.clone()
     expected[..., :4, 4:6] = left_in_the_gap
-    carried = carry(LatentGrid(validate_scene({"objects": objects}), 2, 16, 16, 1), merged)
+    carried = carry(LatentGrid(validate_scene({"objects": objects}), 2, 16, 16, 1), merged, apart=1)
     torch.testing.assert_close(carried, expected)
 
 
@@ -72,3 +84,4 @@ def test_only_free_cells_under_a_box_change(seed):
     carried = carry(grid, clean, free=free)
     assert carried.abs().max() < 4 * clean.abs().max()
     assert not ((carried != clean) & ~(free & torch.from_numpy(grid.cells().any(0)))).any()
+    assert not ((carry(grid, clean, free=free, apart=1) != clean) & ~free).any()
