@@ -9,7 +9,6 @@ from tqdm import tqdm
 
 from sandbox import detector, world
 from sandbox.damage import MEASURES, damage
-from stagewright.preview import draw_plan
 from stagewright.scene import solve
 
 from ..sandbox_shots import Shot
@@ -32,11 +31,12 @@ def measure(method: Method, shots: Sequence[Shot], name: str) -> dict[str, float
         "iou_error": float(1.96 * np.std(ious) / np.sqrt(len(ious))),
         "present": float(np.mean(present)),
         **{kind: float(np.mean(judged)) if judged else None for kind, judged in verdicts.items()},
+        "wheels": len(verdicts["frozen"]),
     }
 
 
 def save_picture(films: Sequence[tuple[Shot, Mapping[str, Method]]], path: Path, zoom: int = 3) -> None:
-    """A row a shot and a column a method, each with its first, middle and last frames under the plan."""
+    """A row a shot and a column a method, each with its first, middle and last frames under the planned boxes."""
     width, height, heading = world.WIDTH * zoom, world.HEIGHT * zoom, 26
     column = 3 * (width + 1) + 12
     names = list(dict.fromkeys(name for _, methods in films for name in methods))
@@ -44,8 +44,12 @@ def save_picture(films: Sequence[tuple[Shot, Mapping[str, Method]]], path: Path,
     for index, name in enumerate(names):
         ImageDraw.Draw(sheet).text((index * column + 1.5 * width, 13), name, "black", anchor="mm", font_size=16)
     for row, (shot, methods) in enumerate(films):
+        boxes = solve(shot.scene, 3).boxes * [width, height, width, height]
         for name, method in methods.items():
-            frames = (Image.fromarray((frame * 255).astype(np.uint8)).resize((width, height)) for frame in method(shot))
-            for place, frame in enumerate(list(draw_plan(solve(shot.scene, world.FRAMES), frames))[::8]):
+            for place, pixels in enumerate(method(shot)[:: world.FRAMES // 2]):
+                frame = Image.fromarray((pixels * 255).astype(np.uint8)).resize((width, height))
+                for (colour, _), box in zip(shot.cast, boxes[:, place].tolist(), strict=True):
+                    ImageDraw.Draw(frame).rectangle(box, outline="black", width=3)
+                    ImageDraw.Draw(frame).rectangle(box, outline=colour, width=2)
                 sheet.paste(frame, (names.index(name) * column + place * (width + 1), heading + row * (height + 4)))
     sheet.save(path)
