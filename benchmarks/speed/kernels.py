@@ -1,6 +1,6 @@
 """MOVi's two methods at Wan 1.3B's size, against their equations written out literally."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 from harness import oracles
 from stagewright.steering.attention import GroupedAttention, Reweight
 from stagewright.steering.grid import LatentGrid
+from stagewright.steering.groups import key_counts
 from stagewright.steering.noise import LowPass, reinitialise
 
 from .measuring import DEVICE, DTYPE, Bench, Row, Work, row
@@ -25,11 +26,12 @@ def _grid(bench: Bench, objects: int, frames: int) -> LatentGrid:
     )
 
 
-def reweight_sides(grid: LatentGrid) -> dict[str, Work]:
-    """One text attention. Both sides have their groups or factors ready."""
+def reweight_sides(grid: LatentGrid, prompt_tokens: int = 64) -> dict[str, Work]:
+    """One text attention, with the prompt padded as Wan pads it. Both sides have their groups or factors ready."""
     covers, words = grid.cells((2, 2)).reshape(3, -1), np.arange(_TEXT) // 2 == np.arange(3)[:, None]
     q, k, v = (torch.randn(1, count, _WIDTH, dtype=DTYPE, device=DEVICE) for count in (covers.shape[1], _TEXT, _TEXT))
-    grouped = GroupedAttention(Reweight(2, 0), covers, words, np.ones(_TEXT, bool), v)
+    k[:, prompt_tokens:], v[:, prompt_tokens:] = k[:, -1:].clone(), v[:, -1:].clone()
+    grouped = GroupedAttention(Reweight(2, 0), covers, words, key_counts(k), v, fold=True)
     alpha = oracles.word_factors(torch.from_numpy(covers), torch.from_numpy(words), 2, 0).to(q)
     return {
         "ours": partial(grouped, partial(optimized_attention, heads=_HEADS), q, k, v),
@@ -58,8 +60,10 @@ def noise_sides(grid: LatentGrid) -> dict[str, Work]:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    cases = {
-        "reweight": (reweight_sides, 3, 21 if bench.size == "full" else 4, "eq. 8 with the map materialised"),
+    attention = 3, 21 if bench.size == "full" else 4, "eq. 8 with the map materialised"
+    cases: dict[str, tuple[Callable[[LatentGrid], dict[str, Work]], int, int, str]] = {
+        "reweight": (reweight_sides, *attention),
+        "reweight/no-padding": (partial(reweight_sides, prompt_tokens=_TEXT), *attention),
         "noise": (noise_sides, 3, 21, "per frame, by complex FFT"),
         "noise/30-objects": (noise_sides, 30, 21, "per frame, by complex FFT"),
     }
