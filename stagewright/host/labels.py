@@ -28,6 +28,12 @@ def _short(label: str) -> str:
     return label
 
 
+def with_appended(prompt: str, missing: Iterable[str]) -> str:
+    prompt = ", ".join(filter(None, [prompt.rstrip(" .,\r\n"), *missing]))
+    check_prompt(prompt, "With the labels that it lacks, the prompt")
+    return prompt
+
+
 def find_labels(clip: Any, prompt: str, labels: Iterable[str]) -> LabelledPrompt:
     by_subject = {subject(label): label for label in map(_short, labels)}
     check_prompt(prompt)
@@ -42,8 +48,7 @@ def find_labels(clip: Any, prompt: str, labels: Iterable[str]) -> LabelledPrompt
     found = find_words(pieces.spelled, spellings)
     missing = [name for name in by_subject if name not in found]
     if missing:
-        prompt = ", ".join(filter(None, [prompt.rstrip(" .,\r\n"), *missing]))
-        check_prompt(prompt, "With the labels that it lacks, the prompt")
+        prompt = with_appended(prompt, missing)
         pieces = read_pieces(clip, prompt)
         found = find_words(pieces.spelled, spellings)
     if lost := [label for name, label in by_subject.items() if name not in found]:

@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 
 from ..errors import StagewrightError
+from ..scene.wordiness import check_prompt
 from ..steering.groups import key_counts
 from ..steering.words import find_words, subject
 from .families import LtxVideo, UNet, Wan, WanVace, family_of
+from .labels import with_appended
 from .prompt import WORDS_KEY, Appendix, EncodedPrompt, PromptWords
 
 BACKGROUND = "a scene, the background and its surroundings"
@@ -28,11 +30,15 @@ def check_family(model: Any) -> None:
 
 def encode_separately(clip: Any, prompt: str, labels: Iterable[str], background: str) -> EncodedPrompt:
     by_subject = {subject(label): label for label in labels}
+    for label in by_subject.values():
+        check_prompt(label, f"The label {label!r:.40}")  # here it is a prompt of its own
+    check_prompt(prompt)
+    check_prompt(background, "background")
     # The prompt takes over after the window, and would let an object that it lacks fade.
     named = find_words([character.encode() for character in prompt], {name: name for name in by_subject})
     appended = [label for name, label in by_subject.items() if name not in named]
     if appended:
-        prompt = ", ".join(filter(None, [prompt.rstrip(" .,\r\n"), *appended]))
+        prompt = with_appended(prompt, appended)
 
     texts = [background.strip() or BACKGROUND, *by_subject.values()]
     vectors, counts = zip(*(_distinct_tokens(clip, text) for text in texts), strict=True)

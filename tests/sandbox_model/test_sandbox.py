@@ -8,6 +8,7 @@ from benchmarks.sandbox_shots import Studio, random_shots, true_video
 from benchmarks.steering.measures import measure
 from harness.inprocess import pack_module, run_node
 from sandbox import captions, codec, schedules
+from stagewright.scene import validate_scene
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +88,12 @@ def test_the_stock_tiled_nodes_take_the_vae(studio):
     latent = run_node("VAEEncodeTiled", vae=studio.vae, pixels=torch.full((6, 70, 90, 3), 0.25))[0]
     frames = run_node("VAEDecodeTiled", vae=studio.vae, samples=latent)[0]
     torch.testing.assert_close(frames, torch.full((5, 64, 80, 3), 0.25))
+
+
+@pytest.mark.parametrize("field", ["label", "prompt", "background"])
+def test_separate_prompts_refuse_text_past_the_limits(studio, field):
+    texts = {"label": "red circle", "prompt": "a red circle", "background": "", field: "red " * 2501}
+    objects = [{"id": "a", "label": texts.pop("label"), "keys": [{"t": 0, "box": [0, 0, 0.5, 0.5]}]}]
+    inputs = {"model": studio.model, "clip": studio.clip, "scene": validate_scene({"objects": objects})}
+    with pytest.raises(ValueError, match=f"{field} .*past the limit"):
+        run_node("StagewrightAttention", method="separate prompts", **inputs, **texts)
