@@ -14,7 +14,7 @@ from ..stagewright.director.profiles import FILE, FOLDER, llm_names
 from ..stagewright.host.progress import make_room, node_progress, show_text
 from ..stagewright.host.text_model import clip_llm
 from ..stagewright.scene import Scene
-from .sockets import CATEGORY, SceneSocket
+from .sockets import CATEGORY, SceneSocket, seed_input
 
 
 class Director(io.ComfyNode):
@@ -46,14 +46,7 @@ class Director(io.ComfyNode):
                     tooltip="default: the LLM names objects, places and relations, and code works out the boxes. "
                     "MOVi: the paper's planner, in which the LLM writes every frame.",
                 ),
-                io.Int.Input(
-                    "seed",
-                    default=0,
-                    min=0,
-                    max=2**64 - 1,
-                    control_after_generate=io.ControlAfterGenerate.fixed,
-                    tooltip="Change it for another staging of the same words.",
-                ),
+                seed_input("Change it for another staging of the same words.", io.ControlAfterGenerate.fixed),
                 io.Image.Input("image", optional=True, tooltip="A first frame to plan on. Needs an LLM that can see."),
                 SceneSocket.Input("scene", optional=True, tooltip="A scene to change as the prompt says."),
                 io.Clip.Input(

@@ -11,9 +11,7 @@ from ..stagewright.host.graphvid.applying import Applied, Shot, apply_adapter
 from ..stagewright.host.graphvid.sampling import sample
 from ..stagewright.host.progress import show_text
 from ..stagewright.scene.wordiness import check_names, check_prompt
-from .sockets import CATEGORY, SceneSocket
-
-_RARE: dict[str, Any] = {"optional": True, "advanced": True}
+from .sockets import CATEGORY, RARE, SceneSocket, seed_input
 
 
 def _main_inputs() -> list[io.Input]:
@@ -34,12 +32,12 @@ def _main_inputs() -> list[io.Input]:
 def _other_inputs() -> list[io.Input]:
     side = "In pixels. 0 keeps the picture's shape, at the size that the adapter was trained on."
     return [
-        io.Int.Input("width", default=0, min=0, max=8192, step=32, tooltip=side, **_RARE),
-        io.Int.Input("height", default=0, min=0, max=8192, step=32, tooltip=side, **_RARE),
-        io.Int.Input("length", default=0, min=0, max=1025, tooltip="Frames: 9, 17, 25... 0 is the adapter's.", **_RARE),
-        io.Float.Input("frame_rate", default=0, min=0, max=240, step=1, tooltip="0 is the adapter's.", **_RARE),
+        io.Int.Input("width", default=0, min=0, max=8192, step=32, tooltip=side, **RARE),
+        io.Int.Input("height", default=0, min=0, max=8192, step=32, tooltip=side, **RARE),
+        io.Int.Input("length", default=0, min=0, max=1025, tooltip="Frames: 9, 17, 25... 0 is the adapter's.", **RARE),
+        io.Float.Input("frame_rate", default=0, min=0, max=240, step=1, tooltip="0 is the adapter's.", **RARE),
         io.Float.Input(
-            "strength", default=1.0, min=0, max=2, step=0.05, tooltip="Of the adapter's LoRA. 1 is as trained.", **_RARE
+            "strength", default=1.0, min=0, max=2, step=0.05, tooltip="Of the adapter's LoRA. 1 is as trained.", **RARE
         ),
         io.Conditioning.Input(
             "positive",
@@ -103,14 +101,7 @@ class GraphVidSampler(_GraphVidNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         sampling = [
-            io.Int.Input(
-                "seed",
-                default=0,
-                min=0,
-                max=2**64 - 1,
-                control_after_generate=True,
-                tooltip="Change it for a new take.",
-            ),
+            seed_input("Change it for a new take."),
             io.Int.Input("steps", default=30, min=1, max=1000, tooltip="More are slower and cleaner."),
             io.Float.Input(
                 "cfg", default=3.0, min=0, max=30, step=0.1, tooltip="How strongly the prompt and the graph are obeyed."
@@ -120,7 +111,7 @@ class GraphVidSampler(_GraphVidNode):
                 options=comfy.samplers.SAMPLER_NAMES,
                 default="euler",
                 tooltip="euler is the paper's flow-matching sampler.",
-                **_RARE,
+                **RARE,
             ),
         ]
         return io.Schema(

@@ -16,11 +16,10 @@ from ..stagewright.host.takes import DRAFT_SHARE, Drafts, Sampling, draft_takes
 from ..stagewright.scene import Scene, solve
 from ..stagewright.steering.contact_sheet import contact_sheet
 from ..stagewright.steering.judging import judge
-from .sockets import CATEGORY, SceneSocket
+from .sockets import CATEGORY, RARE, SceneSocket, seed_input
 
 DraftsSocket = io.Custom("STAGEWRIGHT_DRAFTS")
 MAX_TAKES = 64
-_RARE: dict[str, Any] = {"optional": True, "advanced": True}
 _AS_KSAMPLER = "As on KSampler."
 _REPORT = "Each take's score, with IoU and presence for each object."
 
@@ -45,14 +44,7 @@ class DraftTakes(io.ComfyNode):
                 io.Conditioning.Input("negative", tooltip=_AS_KSAMPLER),
                 io.Latent.Input("latent_image", tooltip="One video, as on KSampler."),
                 io.Vae.Input("vae", tooltip="The model's VAE. It decodes only the frames that are judged."),
-                io.Int.Input(
-                    "seed",
-                    default=0,
-                    min=0,
-                    max=2**64 - 1,
-                    control_after_generate=True,
-                    tooltip="The first take's seed. The others count up from it.",
-                ),
+                seed_input("The first take's seed. The others count up from it."),
                 io.Int.Input("takes", default=8, min=1, max=MAX_TAKES, tooltip="How many seeds to try."),
                 io.Int.Input("steps", default=20, min=1, max=10000, tooltip="Of the finished take, as on KSampler."),
                 io.Float.Input("cfg", default=5.0, min=0, max=100, step=0.1, round=0.01, tooltip=_AS_KSAMPLER),
@@ -65,7 +57,7 @@ class DraftTakes(io.ComfyNode):
                 io.Combo.Input(
                     "scheduler", options=comfy.samplers.SCHEDULER_NAMES, default="simple", tooltip=_AS_KSAMPLER
                 ),
-                io.Float.Input("denoise", default=1.0, min=0, max=1, step=0.01, tooltip=_AS_KSAMPLER, **_RARE),
+                io.Float.Input("denoise", default=1.0, min=0, max=1, step=0.01, tooltip=_AS_KSAMPLER, **RARE),
                 io.Int.Input(
                     "draft_steps",
                     default=0,
@@ -73,10 +65,10 @@ class DraftTakes(io.ComfyNode):
                     max=10000,
                     tooltip=f"Steps spent on each draft; 0 is {DRAFT_SHARE:.0%} of steps. Raise it if the detector "
                     "finds little in the drafts. At steps, whole takes are judged.",
-                    **_RARE,
+                    **RARE,
                 ),
                 io.Int.Input(
-                    "frames", default=5, min=2, max=33, tooltip="Frames of each take that are judged.", **_RARE
+                    "frames", default=5, min=2, max=33, tooltip="Frames of each take that are judged.", **RARE
                 ),
             ],
             outputs=[
@@ -141,7 +133,7 @@ class BestTake(_JudgingNode):
                     default=True,
                     tooltip="Turn it off if you want only the seed, for samplers of your own such as Wan 2.2's two. "
                     "The latent is then the draft.",
-                    **_RARE,
+                    **RARE,
                 ),
             ],
             outputs=[

@@ -16,7 +16,7 @@ from ..steering.drag_clip import Frame, dragged
 from ..steering.drag_collage import Collage
 from ..steering.grid import LatentGrid
 from .families import family_of, tuning_of
-from .run import Run, patch_model
+from .run import Run, patch_model, skipped_hooks
 
 NODE = "Cut and Drag"
 
@@ -101,10 +101,7 @@ class _DragHooks:
 
     def check_fired(self) -> None:
         if self.pending:
-            raise StagewrightError(
-                f"{NODE} never saw the model's prediction, so the video is not steered. A custom sampler or guider "
-                "skips ComfyUI's hooks: use a stock one."
-            )
+            raise skipped_hooks(NODE, "the model's prediction")
 
     def _sample(
         self,

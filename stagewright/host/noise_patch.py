@@ -8,13 +8,12 @@ from typing import Any
 from comfy.patcher_extension import WrappersMP
 from torch import Tensor
 
-from ..errors import StagewrightError
 from ..scene import Scene
 from ..steering.carry import Carry
 from ..steering.noise import LowPass, reinitialise
 from ..steering.tuning import Tuning
 from .families import tuning_of
-from .run import Run, patch_model
+from .run import Run, patch_model, skipped_hooks
 
 NODE = "Noise Flow Reinit"
 
@@ -48,10 +47,7 @@ class _NoiseHooks:
 
     def check_fired(self) -> None:
         if self.pending:
-            raise StagewrightError(
-                f"{NODE} never saw the sampler's noise, so the video is not steered. A custom sampler or guider "
-                "skips ComfyUI's hooks: use a stock one."
-            )
+            raise skipped_hooks(NODE, "the sampler's noise")
 
     def _sample(
         self,

@@ -64,6 +64,13 @@ class Hooks(Protocol):
     def check_fired(self) -> None: ...
 
 
+def skipped_hooks(node: str, unseen: str) -> StagewrightError:
+    return StagewrightError(
+        f"{node} never saw {unseen}, so the video is not steered. A custom sampler or guider skips ComfyUI's hooks: "
+        "use a stock one."
+    )
+
+
 def patch_model(model: Any, node: str, scene: Scene, start: Callable[[Run], Hooks] | None) -> Any:
     """A clone of `model` on which every sampling run calls `start`. With None, the clone is left as it is."""
     family_of(model)

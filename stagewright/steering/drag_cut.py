@@ -7,6 +7,8 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.optimize import linear_sum_assignment
 
+from ..formats.overlap import iou
+
 NOBODY = -1
 # The least and most pixels that GrabCut sees. Its time grows faster than their number, and in too few its liking for
 # short outlines drops heads and limbs.
@@ -35,8 +37,7 @@ def outline_fits(masks: Sequence[np.ndarray], boxes_px: np.ndarray) -> np.ndarra
             if mask[region_of(box)].any():
                 x, y, width, height = cv2.boundingRect(mask[around].view(np.uint8))
                 low = np.array([x + columns.start, y + rows.start])
-                shared = (np.minimum(low + np.array([width, height]), box[2:]) - np.maximum(low, box[:2])).prod()
-                row[index] = shared / (width * height + (box[2:] - box[:2]).prod() - shared)
+                row[index] = iou(np.concatenate([low, low + np.array([width, height])]), box)
     return fits
 
 
